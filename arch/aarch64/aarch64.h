@@ -1,0 +1,7 @@
+#pragma once
+
+#include "arch/arch.h"
+
+enum { X0, X3 = 3, X13 = 13, X19 = 19, X22 = 22, X28 = 28, X29, X30, SP };
+
+bool aarch64_decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *instruction);

@@ -1,0 +1,52 @@
+/* An architecture, as the walker sees it. Everything under arch/ is a pure function of registers and bytes
+ * and is compiled for every host, so any snapshot can be walked anywhere. */
+#pragma once
+
+#include "arch/instruction.h"
+#include "arch/rule.h"
+
+/* Where HotSpot keeps things in an interpreted frame, in words from its fp. */
+struct interpreter_slots {
+    int sender_sp, last_sp, method, pool_cache, locals, bcp;
+    int lowest; /* the last slot of the fixed part */
+};
+
+struct arch {
+    const char *name;
+    unsigned elf_machine;
+
+    uint8_t sp, fp;
+    uint8_t link;   /* holds the return address at a function's entry; REGISTER_NONE if the stack does */
+    uint8_t result; /* of a system call */
+    uint64_t callee_saved;
+    uint8_t dwarf_number[REGISTER_PC];
+
+    /* HotSpot's conventions in generated code */
+    uint8_t java_thread, bcp, exception_pc;
+    int call_wrapper_slot; /* in an entry frame, in words from its fp */
+    struct interpreter_slots (*interpreter_slots)(int jdk);
+    uint8_t (*sender_sp_register)(int jdk);
+
+    /* Takes the registers in the order that the kernel saves them. */
+    void (*load_registers)(const uint64_t *saved, struct registers *registers);
+    /* Fails on bytes that are no instruction, or only the start of one. */
+    bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *instruction);
+    /* If `code` is the trampoline that ends a signal handler, gives the rule that restores the interrupted
+     * registers. */
+    bool (*signal_return_rule)(const uint8_t *code, size_t size, struct rule_builder *rule);
+    /* The bits of a saved return address that are the address, and not its signature. */
+    uint64_t return_address_mask;
+
+    /* Whether an interpreted frame at `fp` can have been called with this sp. */
+    bool (*accepts_sender_sp)(uint64_t fp, uint64_t sender_sp);
+    /* The address that a ZGC reference with colour bits stands for. */
+    uint64_t (*uncolour)(uint64_t reference);
+};
+
+extern const struct arch arch_x86_64, arch_aarch64;
+
+#if defined(__x86_64__)
+#define ARCH_HOST (&arch_x86_64)
+#elif defined(__aarch64__)
+#define ARCH_HOST (&arch_aarch64)
+#endif

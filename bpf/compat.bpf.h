@@ -1,0 +1,65 @@
+/* All that differs between kernels. Each function takes `modern` as a constant: true from 5.17, which has
+ * bpf_task_pt_regs and bpf_find_vma. An older verifier rejects a callback even in dead code, so each event
+ * has two programs and userspace loads one. */
+#pragma once
+
+#include "bpf/registers.bpf.h"
+
+const volatile __u32 page_size;
+
+enum { DEFAULT_KERNEL_STACK_SIZE = 16 << 10, MAPPING_TREE_DEPTH = 48 };
+
+struct address_range {
+    __u64 start;
+    __u64 end;
+};
+
+/* The kernel saves the user's registers at the top of the task's kernel stack on every entry. */
+static __always_inline const struct user_registers *user_registers_of(struct task_struct *task, bool modern)
+{
+    if (modern)
+        return (const struct user_registers *)bpf_task_pt_regs(bpf_get_current_task_btf());
+
+    __u64 size = DEFAULT_KERNEL_STACK_SIZE;
+    if (bpf_core_field_exists(task->stack_vm_area))
+        size = (__u64)BPF_CORE_READ(task, stack_vm_area, nr_pages) * page_size;
+    return BPF_CORE_READ(task, stack) + size - bpf_core_type_size(struct pt_regs);
+}
+
+static long note_mapping(struct task_struct *task, struct vm_area_struct *mapping,
+                         struct address_range *range)
+{
+    range->start = mapping->vm_start;
+    range->end = mapping->vm_end;
+    return 0;
+}
+
+/* Searches without the lock, so a tree that is being rebalanced may give a miss. */
+static __always_inline bool search_mapping_tree(struct mm_struct *mm, __u64 address,
+                                                struct address_range *range)
+{
+    if (!bpf_core_field_exists(mm->mm_rb))
+        return false;
+
+    struct rb_node *node = BPF_CORE_READ(mm, mm_rb.rb_node);
+    for (int depth = 0; node && depth < MAPPING_TREE_DEPTH; depth++) {
+        struct vm_area_struct *mapping = (void *)node - bpf_core_field_offset(struct vm_area_struct, vm_rb);
+        range->start = BPF_CORE_READ(mapping, vm_start);
+        range->end = BPF_CORE_READ(mapping, vm_end);
+        if (address < range->start)
+            node = BPF_CORE_READ(node, rb_left);
+        else if (address >= range->end)
+            node = BPF_CORE_READ(node, rb_right);
+        else
+            return true;
+    }
+    return false;
+}
+
+static __always_inline bool find_mapping(struct mm_struct *mm, __u64 address, struct address_range *range,
+                                         bool modern)
+{
+    if (modern)
+        return bpf_find_vma(bpf_get_current_task_btf(), address, note_mapping, range, 0) == 0;
+    return search_mapping_tree(mm, address, range);
+}

@@ -1,0 +1,47 @@
+/* All that the BPF programs know about architectures. */
+#pragma once
+
+#include "vmlinux/vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+/* Unwind rules in an epilogue still name slots that were just popped. */
+enum { BYTES_BELOW_SP = 128 };
+
+#if defined(__TARGET_ARCH_x86_64)
+
+static __always_inline bool interrupted_kernel(const struct bpf_perf_event_data *event)
+{
+    return (event->regs.cs & 3) == 0;
+}
+
+static __always_inline __u64 thread_pointer_of(struct task_struct *task)
+{
+    return BPF_CORE_READ(task, thread.fsbase);
+}
+
+/* Generational ZGC shifts the address to just above whichever remap bit is set. */
+static __always_inline __u64 uncolour(__u64 reference)
+{
+    return reference >> (reference & 0x1000 ? 13 : reference & 0x2000 ? 14 : reference & 0x4000 ? 15 : 16);
+}
+
+#elif defined(__TARGET_ARCH_aarch64)
+
+static __always_inline bool interrupted_kernel(const struct bpf_perf_event_data *event)
+{
+    return (event->regs.pstate & 0xf) != 0;
+}
+
+static __always_inline __u64 thread_pointer_of(struct task_struct *task)
+{
+    return BPF_CORE_READ(task, thread.uw.tp_value);
+}
+
+static __always_inline __u64 uncolour(__u64 reference)
+{
+    return reference >> 16;
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* The ring buffer, and sending memory through it page by page. */
+#pragma once
+
+#include "bpf/registers.bpf.h"
+#include "bpf/sample.h"
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+static __always_inline void fill_header(struct record_header *header, enum record_type type, __u64 time)
+{
+    header->type = type;
+    header->cpu = bpf_get_smp_processor_id();
+    header->time = time;
+}
+
+static __always_inline __u64 read_user_word(__u64 address)
+{
+    __u64 value;
+    bpf_probe_read_user(&value, sizeof(value), (void *)address);
+    return value;
+}
+
+/* The next two are global so that the verifier checks each once. They return 0 when the ring is full. */
+
+__noinline int send_piece(__u64 time, __u32 kind, __u64 start, __u64 size, __u64 index)
+{
+    __u64 from = (start & -(__u64)PIECE_SIZE) + index * PIECE_SIZE;
+    __u64 to = from + PIECE_SIZE;
+    if (from < start)
+        from = start;
+    if (to > start + size)
+        to = start + size;
+    __u64 length = to - from;
+    barrier_var(length);
+    if (length > PIECE_SIZE)
+        return 1;
+
+    struct piece *piece = bpf_ringbuf_reserve(&ring, sizeof(*piece), 0);
+    if (!piece)
+        return 0;
+    if (bpf_probe_read_user(piece->bytes, length, (void *)from)) {
+        bpf_ringbuf_discard(piece, BPF_RB_NO_WAKEUP);
+        return 1;
+    }
+    fill_header(&piece->header, RECORD_PIECE, time);
+    piece->region_start = start;
+    piece->region_size = size;
+    piece->region_kind = kind;
+    piece->offset = from - start;
+    piece->size = length;
+    bpf_ringbuf_submit(piece, BPF_RB_NO_WAKEUP);
+    return 1;
+}
+
+__noinline int send_region(__u64 time, __u32 kind, __u64 start, __u64 size)
+{
+    __u64 count = (start % PIECE_SIZE + size + PIECE_SIZE - 1) / PIECE_SIZE;
+
+    for (__u64 index = 0; index < count && index <= SAMPLE_STACK_LIMIT / PIECE_SIZE; index++)
+        if (!send_piece(time, kind, start, size, index))
+            return 0;
+    return 1;
+}

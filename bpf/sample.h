@@ -1,0 +1,104 @@
+/* What BPF and userspace exchange. A snapshot is any number of pieces followed by one sample, all from one
+ * CPU and with one time. */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+enum {
+    SAMPLE_REGISTER_WORDS = 34,
+    SAMPLE_KERNEL_FRAMES = 127,
+    SAMPLE_THREAD_WINDOW = 1024,
+    /* 1 MiB of frames, and room for what libc keeps between the first frame and the thread pointer. */
+    SAMPLE_STACK_LIMIT = (1024 + 64) << 10,
+    SAMPLE_CHUNK_LIMIT = 128,
+    /* No page is smaller, so a piece is either resident or not. */
+    PIECE_SIZE = 4096,
+};
+
+enum record_type { RECORD_SAMPLE, RECORD_PIECE };
+
+enum region_kind {
+    REGION_STACK,
+    REGION_CHUNK,        /* frames of a virtual thread that are frozen in the Java heap */
+    REGION_VFRAME_ARRAY, /* the frames that a deoptimization is rebuilding */
+};
+
+struct record_header {
+    __u32 type;
+    __u32 cpu;
+    __u64 time; /* CLOCK_MONOTONIC */
+};
+
+/* Part of a region of memory that does not travel inside its sample. Pages that are not resident send none.
+ */
+struct piece {
+    struct record_header header;
+    __u64 region_start;
+    __u32 region_size;
+    __u32 region_kind;
+    __u32 offset;
+    __u32 size;
+    __u8 bytes[PIECE_SIZE];
+};
+
+enum sample_flags {
+    SAMPLE_EXITING = 1,     /* the address space is gone */
+    SAMPLE_KERNEL_ONLY = 2, /* a worker that the kernel runs for the process, such as io_uring's */
+};
+
+struct sample {
+    struct record_header header;
+    __u32 pid; /* in hotwalk's pid namespace, like tid */
+    __u32 tid;
+    __u32 inner_tid; /* as the thread knows itself */
+    __u32 flags;
+    __u64 exec_id;
+    __u64 thread_pointer;
+    __u64 jvm_thread; /* 0 when thread_window holds nothing */
+    __u64 stack_start;
+    __u64 stack_top;
+    __u32 stack_size; /* 0 when the stack came in pieces */
+    __u32 collections;
+    __u32 has_collections;
+    __u32 kernel_frame_count;
+    char comm[16];
+    __u64 registers[SAMPLE_REGISTER_WORDS]; /* in the kernel's order */
+    __u8 thread_window[SAMPLE_THREAD_WINDOW];
+    __u64 kernel_frames[SAMPLE_KERNEL_FRAMES];
+    __u8 stack[];
+};
+
+enum reference_encoding { REFERENCE_PLAIN, REFERENCE_COMPRESSED, REFERENCE_COLOURED };
+
+/* The way from a JavaThread to its frozen frames, as offsets. */
+struct chunk_path {
+    __u64 heap_base;
+    __u32 heap_shift;
+    __u32 encoding;
+    __u32 thread_entry; /* 0: this JVM has no virtual threads */
+    __u32 entry_continuation;
+    __u32 continuation_tail;
+    __u32 chunk_parent;
+    __u32 chunk_sp;
+    __u32 chunk_bottom;
+    __u32 chunk_words;
+    __u32 unused;
+};
+
+enum target_flags { WAKE_ON_EVERY_SAMPLE = 1, WAKE_ON_NEW_THREAD = 2 };
+
+/* What userspace has learnt about a target. All zeros is valid. */
+struct target_config {
+    __u32 flags;
+    __s32 thread_slot; /* where the JVM's Thread pointer lies, from the thread pointer */
+    __u32 window_offset;
+    __u32 window_size;
+    __u32 vframe_array_field;
+    __u32 vframe_array_size;
+    __u64 collections_address;
+    __u32 last_collections; /* BPF's own */
+    __u32 unused;
+    struct chunk_path chunks;
+};

@@ -1,0 +1,95 @@
+/* What is asked of the kernel once per thread: its ids and the bounds of its stack. */
+#pragma once
+
+#include "bpf/compat.bpf.h"
+#include "bpf/sample.h"
+
+/* The inode of hotwalk's pid namespace; 0 for the initial one, whose ids the kernel hands over directly. */
+const volatile __u32 pid_namespace;
+
+enum { THREAD_SLOTS = 1 << 14, PID_NAMESPACE_DEPTH = 33, LARGEST_GUESSED_STACK = 1 << 30 };
+
+struct thread_facts {
+    __u64 thread_pointer;
+    struct address_range stack;
+    __u32 kernel_tid;
+    __u32 tid;
+    __u32 inner_tid;
+};
+
+/* Indexed by tid. Threads that share a slot only ask the kernel more often. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, THREAD_SLOTS);
+    __type(key, __u32);
+    __type(value, struct thread_facts);
+} threads SEC(".maps");
+
+static __always_inline struct upid *id_at_level(struct pid *pid, __u32 level)
+{
+    return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+           (__u64)level * bpf_core_type_size(struct upid);
+}
+
+/* Returns 0 for a task outside hotwalk's pid namespace. */
+__noinline int visible_id(__u64 task_address)
+{
+    struct pid *pid = BPF_CORE_READ((struct task_struct *)task_address, thread_pid);
+    __u32 deepest = BPF_CORE_READ(pid, level);
+
+    for (__u32 level = 0; level <= deepest && level < PID_NAMESPACE_DEPTH; level++) {
+        struct upid *id = id_at_level(pid, level);
+        if (BPF_CORE_READ(id, ns, ns.inum) == pid_namespace)
+            return BPF_CORE_READ(id, nr);
+    }
+    return 0;
+}
+
+static __always_inline __u32 visible_pid(struct task_struct *task, __u64 kernel_ids)
+{
+    return pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, group_leader)) : kernel_ids >> 32;
+}
+
+/* libc puts the thread pointer just above a thread's frames; above the first thread's lie its arguments and
+ * environment. Neither is worth copying. */
+static __always_inline void tighten(struct address_range *stack, __u64 sp, __u64 limit)
+{
+    if (limit >= sp && limit < stack->end)
+        stack->end = limit;
+}
+
+/* Returns whether the thread had to be asked about: it is new, or its sp has left the known bounds. */
+static __always_inline bool learn_thread(struct task_struct *task, struct mm_struct *mm, __u32 kernel_tid,
+                                         __u64 sp, struct thread_facts *facts, bool modern)
+{
+    __u64 thread_pointer = thread_pointer_of(task);
+    __u32 index = kernel_tid % THREAD_SLOTS;
+    struct thread_facts *slot = bpf_map_lookup_elem(&threads, &index);
+    if (!slot)
+        return false;
+
+    *facts = *slot;
+    if (facts->kernel_tid == kernel_tid && facts->thread_pointer == thread_pointer &&
+        sp >= facts->stack.start && sp <= facts->stack.end)
+        return false;
+
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    struct upid *innermost = id_at_level(pid, BPF_CORE_READ(pid, level));
+    facts->thread_pointer = thread_pointer;
+    facts->kernel_tid = kernel_tid;
+    facts->tid = pid_namespace ? visible_id((__u64)task) : kernel_tid;
+    facts->inner_tid = BPF_CORE_READ(innermost, nr);
+
+    /* The search fails while another thread changes the mappings, and when sp has just moved below a stack
+     * that has yet to grow. The two limits then serve alone, for this sample only. */
+    bool found = mm && find_mapping(mm, sp, &facts->stack, modern);
+    if (!found) {
+        facts->stack.start = 0;
+        facts->stack.end = sp + LARGEST_GUESSED_STACK;
+    }
+    tighten(&facts->stack, sp, thread_pointer);
+    tighten(&facts->stack, sp, BPF_CORE_READ(mm, start_stack));
+    if (found)
+        *slot = *facts;
+    return true;
+}

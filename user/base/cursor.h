@@ -1,0 +1,32 @@
+/* Reads untrusted little-endian bytes. Reading past the end gives zeros and is remembered. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct cursor {
+    const uint8_t *bytes;
+    size_t size, at;
+    bool overran;
+};
+
+static inline uint64_t cursor_take(struct cursor *cursor, size_t width)
+{
+    uint64_t value = 0;
+
+    if (cursor->at > cursor->size || width > cursor->size - cursor->at || width > sizeof(value)) {
+        cursor->overran = true;
+        return 0;
+    }
+    memcpy(&value, cursor->bytes + cursor->at, width);
+    cursor->at += width;
+    return value;
+}
+
+static inline uint64_t cursor_take_at(struct cursor *cursor, size_t offset, size_t width)
+{
+    cursor->at = offset;
+    return cursor_take(cursor, width);
+}

@@ -1,0 +1,16 @@
+/* Untrusted bytes to UTF-8. Each function returns a string for the caller to free. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Replaces invalid UTF-8 with U+FFFD, and control, line-breaking and `reserved` characters with '_'. */
+char *text_printable(const char *bytes, size_t size, const char *reserved);
+char *text_from_utf16(const uint16_t *units, size_t count);
+char *text_from_latin1(const uint8_t *bytes, size_t count);
+/* The encoding of class files, which spells each half of a surrogate pair separately. */
+char *text_from_modified_utf8(const uint8_t *bytes, size_t size);
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);

@@ -1,0 +1,18 @@
+/* What the running kernel offers, and what hotwalk may do with it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each reports the cause and the cure, and returns a negative errno, if the need is not met. */
+int kernel_require_privileges(void);
+int kernel_require_btf(void);
+int kernel_require_interval(uint64_t interval);
+
+/* Whether BPF has the helpers that came with 5.17. */
+bool kernel_is_modern(void);
+/* The inode of this process's pid namespace; 0 for the initial one. */
+uint32_t kernel_pid_namespace(void);
+
+/* Gives up every capability that a running recording does not need. */
+void kernel_drop_privileges(void);

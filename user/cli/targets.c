@@ -1,0 +1,72 @@
+#include "cli/targets.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "base/log.h"
+
+static char *join_pids(const pid_list *pids)
+{
+    char *text = alloc_printf("%d", pids->items[0]);
+
+    for (size_t i = 1; i < pids->count; i++) {
+        char *longer = alloc_printf("%s, %d", text, pids->items[i]);
+        free(text);
+        text = longer;
+    }
+    return text;
+}
+
+static int resolve_name(const char *name, pid_list *pids)
+{
+    pid_list found = {0};
+    int error = 0;
+
+    discover_by_name(name, &found);
+    if (found.count == 1) {
+        vector_push(pids, found.items[0]);
+    } else if (found.count) {
+        char *list = join_pids(&found);
+        error = log_failure(EINVAL, "several JVMs run %s: %s; give the pid of those you want", name, list);
+        free(list);
+    } else {
+        error = log_failure(
+            ESRCH, "no JVM runs a main class or jar named '%s'; give its pid, or put -- before a command",
+            name);
+    }
+    vector_free(&found);
+    return error;
+}
+
+int targets_resolve(const struct record_options *options, pid_list *pids)
+{
+    int error = 0;
+
+    for (size_t i = 0; i < options->targets.count && !error; i++) {
+        const char *target = options->targets.items[i];
+        unsigned long number = strtoul(target, NULL, 10);
+        if (!*target || target[strspn(target, "0123456789")])
+            error = resolve_name(target, pids);
+        else if (number > INT_MAX)
+            error = log_failure(ESRCH, "no process has pid %s; find the JVM's with 'pgrep -a java'", target);
+        else
+            vector_push(pids, (pid_t)number);
+    }
+    return error;
+}
+
+char *targets_describe(const struct record_options *options, const pid_list *pids)
+{
+    char *list = join_pids(pids),
+         *name = options->command || pids->count > 1 ? NULL : discover_read_main(pids->items[0]);
+    const char *shown = options->command ? options->command[0]
+                        : name           ? name
+                                         : "",
+               *slash = strrchr(shown, '/');
+    char *text =
+        *shown ? alloc_printf("%s, pid %s", slash ? slash + 1 : shown, list) : alloc_printf("pid %s", list);
+
+    free(list);
+    free(name);
+    return text;
+}

@@ -1,0 +1,151 @@
+#include "hotspot/blob.h"
+
+enum { MAX_BLOB_SIZE = 64 << 20, MAX_FRAME_WORDS = 1 << 20, MAX_NAME = 96, FIRST_OPTIMIZING_LEVEL = 4 };
+
+static enum blob_kind kind_by_name(const char *name)
+{
+    static const struct {
+        const char *part;
+        enum blob_kind kind;
+    } kinds[] = {
+        {"native nmethod", BLOB_NATIVE_WRAPPER},
+        {"nmethod", BLOB_NMETHOD},
+        {"Interpreter", BLOB_INTERPRETER},
+        {"I2C/C2I adapters", BLOB_ADAPTERS},
+        {"vtable chunks", BLOB_DISPATCH},
+        {"StubRoutines (continuation", BLOB_CONTINUATION_STUBS},
+        {"DeoptimizationBlob", BLOB_DEOPTIMIZATION},
+        {"UncommonTrapBlob", BLOB_DEOPTIMIZATION},
+        {"upcall_stub", BLOB_UPCALL},
+        {"nep_invoker_blob", BLOB_DOWNCALL},
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+        /* A stub may be called nmethod_entry_barrier. */
+        size_t length = strlen(kinds[i].part) + (kinds[i].kind <= BLOB_INTERPRETER);
+        if (strncmp(name, kinds[i].part, length) == 0)
+            return kinds[i].kind;
+    }
+    return BLOB_STUB;
+}
+
+/* Copies as much as an nmethod has, unless a smaller blob ends its mapping. */
+static struct cursor copy_header(const struct vm *vm, uint64_t address)
+{
+    struct cursor header = vm_copy(vm, address, vm->layout.nmethod_size);
+
+    if (!header.overran)
+        return header;
+    vm_release(&header);
+    return vm_copy(vm, address, vm->layout.blob_size);
+}
+
+static struct blob_identity identify(const struct layout *layout, struct cursor *header, bool is_method)
+{
+    return (struct blob_identity){
+        .name = field_get(header, layout->blob_name),
+        .size = field_get(header, layout->blob_length),
+        .method = is_method ? field_get(header, layout->nmethod_method) : 0,
+        .compile_id = is_method ? field_get(header, layout->nmethod_compile_id) : 0,
+    };
+}
+
+static bool read_method_parts(const struct vm *vm, struct cursor *header, struct blob *blob)
+{
+    const struct layout *layout = &vm->layout;
+    uint64_t level = field_get(header, layout->nmethod_level);
+
+    blob->frame_kind = level && level < FIRST_OPTIMIZING_LEVEL ? FRAME_C1 : FRAME_COMPILED;
+    blob->frame_complete = blob->code_start + (uint64_t)field_get_signed(header, layout->blob_frame_complete);
+    blob->stubs = blob->handlers = blob->code_end;
+    if (blob->kind == BLOB_NATIVE_WRAPPER)
+        return true;
+
+    blob->stubs = part_get(header, blob->start, &layout->stubs);
+    blob->original_pc_offset = (int32_t)field_get_signed(header, layout->nmethod_original_pc);
+    blob->deopt_handlers[0] = part_get(header, blob->start, &layout->deopt_handler);
+    blob->deopt_handlers[1] = part_get(header, blob->start, &layout->deopt_handler_for_handles);
+    uint64_t handlers[] = {part_get(header, blob->start, &layout->exception_handler),
+                           blob->deopt_handlers[0]};
+    for (size_t i = 0; i < ARRAY_LENGTH(handlers); i++)
+        if (handlers[i] >= blob->stubs && handlers[i] < blob->handlers)
+            blob->handlers = handlers[i];
+    if (!scopes_read(&blob->scopes, vm, header, blob->start))
+        return false;
+
+    /* Every safepoint has an oop map and a record. */
+    uint64_t safepoints =
+        field_read(vm->memory, field_get(header, layout->blob_oop_maps), layout->oop_map_count);
+    blob->is_precise = blob->scopes.record_count > safepoints;
+    return true;
+}
+
+static bool read_parts(const struct vm *vm, struct cursor *header, struct blob *blob)
+{
+    const struct layout *layout = &vm->layout;
+    int64_t frame_words = field_get_signed(header, layout->blob_frame_size);
+    char name[MAX_NAME];
+
+    if (header->overran ||
+        !memory_read_text(vm->memory, field_get(header, layout->blob_name), name, sizeof(name)))
+        return false;
+    blob->kind = kind_by_name(name);
+    blob->name = pool_intern_text(&vm->names->strings, name);
+    /* Panama's stubs are freed by a cleaner. */
+    blob->lifetime =
+        blob->kind == BLOB_UPCALL || blob->kind == BLOB_DOWNCALL ? LIFETIME_UNCOUNTED : LIFETIME_CODE;
+    blob->identity = identify(layout, header, blob_is_method(blob));
+    blob->end = blob->start + blob->identity.size;
+    blob->code_start = part_get(header, blob->start, &layout->code_start);
+    blob->code_end = part_get(header, blob->start, &layout->code_end);
+    blob->frame_size = frame_words > 0 && frame_words < MAX_FRAME_WORDS ? (uint32_t)frame_words * 8 : 0;
+
+    return blob->identity.size <= MAX_BLOB_SIZE && blob->start < blob->code_start &&
+           blob->code_start < blob->code_end && blob->code_end <= blob->end &&
+           (!blob_is_method(blob) || read_method_parts(vm, header, blob)) && !header->overran;
+}
+
+struct blob *blob_read(const struct vm *vm, uint64_t address)
+{
+    struct cursor header = copy_header(vm, address);
+    struct blob *blob = alloc_zeroed(1, sizeof(*blob));
+
+    blob->start = address;
+    bool is_read = read_parts(vm, &header, blob);
+    vm_release(&header);
+    if (is_read)
+        return blob;
+    blob_free(blob);
+    return NULL;
+}
+
+bool blob_is_unchanged(const struct vm *vm, const struct blob *blob)
+{
+    struct cursor header = copy_header(vm, blob->start);
+    struct blob_identity identity = identify(&vm->layout, &header, blob_is_method(blob));
+
+    vm_release(&header);
+    /* The JVM clears the method of an nmethod whose class has died. The code is still the same. */
+    identity.method = identity.method ? identity.method : blob->identity.method;
+    return memcmp(&identity, &blob->identity, sizeof(identity)) == 0;
+}
+
+const uint8_t *blob_code(const struct vm *vm, struct blob *blob)
+{
+    if (!blob->code) {
+        struct cursor code = vm_copy(vm, blob->code_start, blob->code_end - blob->code_start);
+        if (code.overran)
+            vm_release(&code);
+        else
+            blob->code = (uint8_t *)code.bytes;
+    }
+    return blob->code;
+}
+
+void blob_free(struct blob *blob)
+{
+    scopes_free(&blob->scopes);
+    vector_free(&blob->loops);
+    free(blob->code);
+    free(blob);
+}

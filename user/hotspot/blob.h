@@ -1,0 +1,68 @@
+/* One block of generated code. */
+#pragma once
+
+#include "hotspot/epochs.h"
+#include "hotspot/scopes.h"
+
+enum blob_kind {
+    BLOB_NMETHOD,
+    BLOB_NATIVE_WRAPPER,
+    BLOB_INTERPRETER,
+    BLOB_ADAPTERS,
+    BLOB_DISPATCH, /* vtable and itable stubs */
+    BLOB_CONTINUATION_STUBS,
+    BLOB_DEOPTIMIZATION,
+    BLOB_UPCALL,
+    BLOB_DOWNCALL,
+    BLOB_STUB,
+};
+
+/* What tells a blob from a later one at the same address. */
+struct blob_identity {
+    uint64_t name, size, method, compile_id;
+};
+
+struct loop {
+    uint32_t start, end; /* offsets in the code */
+    uint32_t scope;      /* of its safepoint poll */
+};
+
+struct blob {
+    struct freshness freshness;
+    enum lifetime lifetime;
+    bool is_dead; /* no longer in the cache, and freed when the sample ends */
+    enum blob_kind kind;
+    uint64_t start, end;
+    uint64_t code_start, code_end;
+    uint32_t frame_size; /* in bytes, with the return address; 0 if it varies */
+    struct blob_identity identity;
+    string_id name;
+    struct site *sites; /* the unwinder's */
+
+    /* Only for nmethods and native wrappers */
+    enum frame_kind frame_kind;
+    uint64_t frame_complete, stubs, handlers, deopt_handlers[2];
+    int32_t original_pc_offset;
+    bool is_precise; /* has records between safepoints */
+    struct scopes scopes;
+    uint8_t *code; /* copied on demand */
+    VECTOR(struct loop) loops;
+    bool are_loops_known;
+};
+
+/* Returns NULL if there is no blob at the address. */
+struct blob *blob_read(const struct vm *vm, uint64_t address);
+bool blob_is_unchanged(const struct vm *vm, const struct blob *blob);
+/* The bytes from code_start to code_end, or NULL. Only for blobs whose code is complete when they appear. */
+const uint8_t *blob_code(const struct vm *vm, struct blob *blob);
+void blob_free(struct blob *blob);
+
+static inline bool blob_is_method(const struct blob *blob)
+{
+    return blob->kind <= BLOB_NATIVE_WRAPPER;
+}
+
+static inline bool blob_holds(const struct blob *blob, uint64_t pc)
+{
+    return pc >= blob->code_start && pc < blob->code_end;
+}

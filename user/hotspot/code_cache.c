@@ -1,0 +1,192 @@
+#include "hotspot/code_cache.h"
+
+#include <search.h>
+
+enum { FREE_SEGMENT = 0xff, SEGMENT_MAP_WINDOW = 256, MAX_SEGMENT_HOPS = 1 << 14, EARLY_BLOBS = 256 };
+
+static void add_heap(struct code_cache *cache, uint64_t address)
+{
+    const struct layout *layout = &cache->vm->layout;
+    struct memory *memory = cache->vm->memory;
+    struct code_heap heap = {
+        .start = field_read(memory, address + layout->heap_memory.offset, layout->space_start),
+        .end = field_read(memory, address + layout->heap_memory.offset, layout->space_end),
+        .segment_map = field_read(memory, address + layout->heap_segment_map.offset, layout->space_start),
+        .segment_shift = (unsigned)field_read(memory, address, layout->heap_segment_shift) % 32,
+    };
+
+    if (!heap.start || heap.start >= heap.end)
+        return;
+    if (!cache->heap_count || heap.start < cache->start)
+        cache->start = heap.start;
+    if (!cache->heap_count || heap.end > cache->end)
+        cache->end = heap.end;
+    cache->heaps[cache->heap_count++] = heap;
+}
+
+void code_cache_locate(struct code_cache *cache)
+{
+    const struct layout *layout = &cache->vm->layout;
+    struct memory *memory = cache->vm->memory;
+    uint64_t heaps = field_read_static(memory, layout->code_heaps);
+
+    cache->heap_count = 0;
+    if (layout->code_heap.size) {
+        add_heap(cache, heaps);
+        return;
+    }
+    uint64_t count = field_read(memory, heaps, layout->array_length);
+    uint64_t items = field_read(memory, heaps, layout->array_items);
+    for (uint64_t i = 0; i < count && i < MAX_CODE_HEAPS; i++)
+        add_heap(cache, memory_read_word(memory, items + 8 * i));
+}
+
+/* Each byte of the segment map tells how far to step back towards the start of its block. */
+static uint64_t find_block(const struct code_cache *cache, const struct code_heap *heap, uint64_t pc)
+{
+    uint64_t index = (pc - heap->start) >> heap->segment_shift, window_start = index + 1;
+    uint8_t window[SEGMENT_MAP_WINDOW];
+
+    for (int hops = 0; hops < MAX_SEGMENT_HOPS; hops++) {
+        if (index < window_start) {
+            window_start = index >= sizeof(window) ? index + 1 - sizeof(window) : 0;
+            if (!memory_read(cache->vm->memory, heap->segment_map + window_start, window,
+                             index + 1 - window_start))
+                return 0;
+        }
+        uint8_t step = window[index - window_start];
+        if (step == FREE_SEGMENT || step > index)
+            return 0;
+        if (!step)
+            return heap->start + (index << heap->segment_shift);
+        index -= step;
+    }
+    return 0;
+}
+
+static struct blob *read_block(const struct code_cache *cache, uint64_t block)
+{
+    const struct vm *vm = cache->vm;
+    return field_read(vm->memory, block, vm->layout.block_used) ? blob_read(vm, block + vm->layout.block_size)
+                                                                : NULL;
+}
+
+/* Blobs that overlap compare equal. */
+static int compare_blobs(const void *a, const void *b)
+{
+    const struct blob *left = a, *right = b;
+    return (left->start >= right->end) - (left->end <= right->start);
+}
+
+static struct blob *find_overlapping(const struct code_cache *cache, uint64_t start, uint64_t end)
+{
+    struct blob range = {.start = start, .end = end};
+    struct blob *const *node = tfind(&range, &cache->tree, compare_blobs);
+
+    return node ? *node : NULL;
+}
+
+static void evict(struct code_cache *cache, struct blob *blob)
+{
+    if (blob->is_dead)
+        return;
+    tdelete(blob, &cache->tree, compare_blobs);
+    blob->is_dead = true;
+    vector_push(&cache->dead, blob);
+}
+
+bool code_cache_recheck(struct code_cache *cache, struct blob *blob)
+{
+    if (blob_is_unchanged(cache->vm, blob)) {
+        epochs_note_unchanged(cache->epochs, &blob->freshness);
+        return true;
+    }
+    evict(cache, blob);
+    return false;
+}
+
+static struct blob *load(struct code_cache *cache, uint64_t pc)
+{
+    const struct code_heap *heap = cache->heaps, *end = heap + cache->heap_count;
+
+    while (heap < end && (pc < heap->start || pc >= heap->end))
+        heap++;
+    struct blob *blob = heap < end ? read_block(cache, find_block(cache, heap, pc)) : NULL;
+    if (!blob)
+        return NULL;
+
+    for (struct blob *old; (old = find_overlapping(cache, blob->start, blob->end));)
+        evict(cache, old);
+    if (!tsearch(blob, &cache->tree, compare_blobs)) {
+        blob_free(blob);
+        return NULL;
+    }
+    epochs_note_new(cache->epochs, &blob->freshness);
+    /* Only methods are freed often enough to need proof. */
+    if (!blob_is_method(blob))
+        blob->freshness.first_read_at = 0;
+    epochs_use(cache->epochs, &blob->freshness, blob->lifetime);
+    code_cache_touch(cache, blob);
+    return blob;
+}
+
+struct blob *code_cache_find(struct code_cache *cache, uint64_t pc)
+{
+    struct blob *blob = find_overlapping(cache, pc, pc + 1);
+
+    if (!blob || !code_cache_use(cache, blob))
+        blob = load(cache, pc);
+    return blob && blob_holds(blob, pc) ? blob : NULL;
+}
+
+void code_cache_touch(struct code_cache *cache, struct blob *blob)
+{
+    if (blob_is_method(blob))
+        vector_push(&cache->touched_in_sample, blob);
+}
+
+void code_cache_end_sample(struct code_cache *cache, bool is_proved,
+                           void (*forget)(void *context, struct blob *), void *context)
+{
+    vector_for_each (blob, &cache->touched_in_sample)
+        if (!is_proved)
+            evict(cache, *blob);
+    vector_for_each (blob, &cache->dead) {
+        forget(context, *blob);
+        blob_free(*blob);
+    }
+    cache->touched_in_sample.count = cache->dead.count = 0;
+}
+
+void code_cache_evict_all(struct code_cache *cache)
+{
+    for (struct blob *blob; (blob = find_overlapping(cache, 0, UINT64_MAX));)
+        evict(cache, blob);
+}
+
+void code_cache_free(struct code_cache *cache)
+{
+    vector_free(&cache->touched_in_sample);
+    vector_free(&cache->dead);
+}
+
+struct blob *code_cache_search_early_blobs(const struct code_cache *cache, enum blob_kind kind)
+{
+    const struct vm *vm = cache->vm;
+
+    for (const struct code_heap *heap = cache->heaps; heap < cache->heaps + cache->heap_count; heap++) {
+        uint64_t block = heap->start, length = 1;
+        for (int i = 0; i < EARLY_BLOBS && length; i++) {
+            struct blob *blob = read_block(cache, block);
+            if (blob && blob->kind == kind)
+                return blob;
+            /* The stubs come before any method. */
+            length =
+                blob && blob_is_method(blob) ? 0 : field_read(vm->memory, block, vm->layout.block_length);
+            block += length << heap->segment_shift;
+            if (blob)
+                blob_free(blob);
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,57 @@
+/* Finds the blob that holds a pc, and remembers it for as long as it can be trusted. */
+#pragma once
+
+#include "hotspot/blob.h"
+
+enum { MAX_CODE_HEAPS = 8 };
+
+typedef VECTOR(struct blob *) blob_list;
+
+struct code_cache {
+    const struct vm *vm;
+    struct epochs *epochs;
+    struct code_heap {
+        uint64_t start, end, segment_map;
+        unsigned segment_shift;
+    } heaps[MAX_CODE_HEAPS];
+    size_t heap_count;
+    uint64_t start, end; /* around all heaps */
+
+    void *tree;
+    blob_list touched_in_sample, dead;
+};
+
+/* Finds the heaps, which come into being while the JVM starts. */
+void code_cache_locate(struct code_cache *cache);
+
+static inline bool code_cache_holds(const struct code_cache *cache, uint64_t pc)
+{
+    return pc >= cache->start && pc < cache->end;
+}
+
+/* Returns NULL if no live blob's code holds the pc. The blob lasts until the sample ends. */
+struct blob *code_cache_find(struct code_cache *cache, uint64_t pc);
+/* Returns false, and evicts the blob, if something else has taken its place. */
+bool code_cache_recheck(struct code_cache *cache, struct blob *blob);
+
+static inline bool code_cache_use(struct code_cache *cache, struct blob *blob)
+{
+    if (blob->is_dead || (!epochs_is_fresh(cache->epochs, &blob->freshness, blob->lifetime) &&
+                          !code_cache_recheck(cache, blob)))
+        return false;
+    epochs_use(cache->epochs, &blob->freshness, blob->lifetime);
+    return true;
+}
+
+/* Notes that more has been read about a blob during this sample, so that it stands or falls with the sample.
+ */
+void code_cache_touch(struct code_cache *cache, struct blob *blob);
+/* Passes each blob that has died to `forget` before freeing it. */
+void code_cache_end_sample(struct code_cache *cache, bool is_proved,
+                           void (*forget)(void *context, struct blob *), void *context);
+void code_cache_evict_all(struct code_cache *cache);
+/* Every blob must have been evicted, and a sample ended. */
+void code_cache_free(struct code_cache *cache);
+
+/* Walks the first blobs of each heap for one of this kind. Returns it for blob_free, or NULL. */
+struct blob *code_cache_search_early_blobs(const struct code_cache *cache, enum blob_kind kind);

@@ -1,0 +1,23 @@
+/* The -XX flags that change what the walker reads. */
+#pragma once
+
+#include "hotspot/vm.h"
+
+enum flag {
+    FLAG_COMPRESSED_OOPS,
+    FLAG_COMPRESSED_CLASSES,
+    FLAG_COMPACT_HEADERS,
+    FLAG_ZGC,
+    FLAG_GENERATIONAL_ZGC,
+    FLAG_SHENANDOAH,
+    FLAG_CMS,
+    FLAG_DEBUG_NON_SAFEPOINTS,
+    FLAG_COUNT,
+};
+
+struct flags {
+    uint64_t address[FLAG_COUNT]; /* 0: this JVM has no such flag */
+    bool is_set[FLAG_COUNT];
+};
+
+void flags_read(const struct vm *vm, struct flags *flags);

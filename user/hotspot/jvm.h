@@ -1,0 +1,33 @@
+/* All that is known about one JVM. */
+#pragma once
+
+#include "hotspot/continuations.h"
+#include "hotspot/methods.h"
+#include "hotspot/stubs.h"
+#include "hotspot/threads.h"
+
+struct jvm {
+    struct vm vm;
+    struct flags flags;
+    struct epochs epochs;
+    struct methods methods;
+    struct code_cache code;
+    struct stubs stubs;
+    struct interpreter_slots slots;
+    uint64_t call_stub_return;
+
+    /* Known once the JVM has started */
+    bool has_started;
+    struct heap heap;
+    struct continuations continuations;
+    uint32_t thread_name_field;
+    uint32_t window_offset, window_size; /* the part of a JavaThread that walks read */
+};
+
+/* Returns NULL, and says why in `problem`, if this is no JVM that hotwalk understands, or not yet. */
+struct jvm *jvm_attach(const struct arch *arch, struct memory *memory, struct natives *natives,
+                       struct names *names, char problem[LAYOUT_PROBLEM_SIZE]);
+/* Catches up with a JVM that is still starting. */
+void jvm_follow_start(struct jvm *jvm);
+/* The walker that used it must be gone. */
+void jvm_free(struct jvm *jvm);

@@ -1,0 +1,65 @@
+/* Where one JVM keeps what the walker reads. layout_table.h lists the members. */
+#pragma once
+
+#include "base/cursor.h"
+#include "hotspot/vmstructs.h"
+
+enum { PART_MAX_TERMS = 2, LAYOUT_PROBLEM_SIZE = 160 };
+
+struct vm_part {
+    struct vm_field terms[PART_MAX_TERMS];
+};
+
+struct layout {
+#define FIELD(name, where) struct vm_field name;
+#define SIZE(name, where) uint64_t name;
+#define NUMBER(name, where) uint64_t name;
+#define SYMBOL(name, where) uint64_t name;
+#define PART(name, where) struct vm_part name;
+#include "hotspot/layout_table.h"
+#undef FIELD
+#undef SIZE
+#undef NUMBER
+#undef SYMBOL
+#undef PART
+
+    /* What no table announces follows from the version. */
+    int jdk;
+    uint8_t unsigned5_bias;          /* subtracted from each byte of a compressed number */
+    bool aligns_array_elements;      /* to 8 bytes, whatever their type */
+    bool sweeps_by_collection;       /* only a collection frees compiled code */
+    uint32_t stub_description_range; /* the offset of StubCodeDesc::_begin, which _end follows */
+};
+
+/* On failure `problem` says what is missing. */
+bool layout_read(struct layout *layout, struct memory *memory, struct natives *natives,
+                 char problem[LAYOUT_PROBLEM_SIZE]);
+
+/* A field of a structure that has been copied. */
+static inline uint64_t field_get(struct cursor *structure, struct vm_field field)
+{
+    return cursor_take_at(structure, field.offset, field.size);
+}
+
+static inline int64_t field_get_signed(struct cursor *structure, struct vm_field field)
+{
+    unsigned unused_bits = field.size ? 64 - 8U * field.size : 0;
+    return (int64_t)(field_get(structure, field) << unused_bits) >> unused_bits;
+}
+
+/* A field of the structure at `address` in the target; 0 if either is missing or unreadable. */
+static inline uint64_t field_read(struct memory *memory, uint64_t address, struct vm_field field)
+{
+    return address && field.size ? memory_read_integer(memory, address + field.offset, field.size) : 0;
+}
+
+static inline uint64_t field_read_static(struct memory *memory, struct vm_field field)
+{
+    return memory_read_integer(memory, field.offset, field.size);
+}
+
+/* The address of a part of the nmethod that was copied from `address`; 0 if this JVM has no such part. */
+uint64_t part_get(struct cursor *nmethod, uint64_t address, const struct vm_part *part);
+
+/* HotSpot's UNSIGNED5 encoding. */
+uint32_t layout_take_number(const struct layout *layout, struct cursor *cursor);

@@ -1,0 +1,37 @@
+/* An nmethod's records of which methods, inlined into each other, are active at a pc. */
+#pragma once
+
+#include "hotspot/vm.h"
+
+enum { NO_SCOPE = UINT32_MAX };
+
+struct scope {
+    uint32_t caller; /* an index of an earlier scope, or NO_SCOPE */
+    uint32_t method; /* an index into `methods` */
+    int32_t bci;
+};
+
+struct scopes {
+    struct scope_record {
+        uint32_t offset; /* from the start of the code */
+        uint32_t scope;
+    } * records;
+    struct scope *scopes;
+    uint64_t *methods;
+    uint32_t record_count;
+};
+
+/* `header` is a copy of the nmethod at `address`. */
+bool scopes_read(struct scopes *scopes, const struct vm *vm, struct cursor *header, uint64_t address);
+void scopes_free(struct scopes *scopes);
+/* The index of the first record at or after `offset`; record_count if there is none. */
+uint32_t scopes_search(const struct scopes *scopes, uint32_t offset);
+
+/* The scope that is recorded at exactly this offset, or NO_SCOPE. */
+static inline uint32_t scopes_at(const struct scopes *scopes, uint32_t offset)
+{
+    uint32_t index = scopes_search(scopes, offset);
+    return index < scopes->record_count && scopes->records[index].offset == offset
+               ? scopes->records[index].scope
+               : NO_SCOPE;
+}

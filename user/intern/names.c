@@ -1,0 +1,29 @@
+#include "intern/names.h"
+
+function_id names_function(struct names *names, const char *owner, const char *name, const char *signature)
+{
+    struct function function = {
+        .owner = pool_intern_text(&names->strings, owner),
+        .name = pool_intern_text(&names->strings, name),
+        .signature = pool_intern_text(&names->strings, signature),
+    };
+    return pool_intern(&names->functions, &function, sizeof(function));
+}
+
+frame_id names_frame(struct names *names, function_id function, enum frame_kind kind, uint16_t line)
+{
+    struct frame frame = {function, line, (uint16_t)kind};
+    return pool_intern(&names->frames, &frame, sizeof(frame));
+}
+
+frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char *name)
+{
+    return names_frame(names, names_function(names, "", name, ""), kind, 0);
+}
+
+void names_free(struct names *names)
+{
+    pool_free(&names->strings);
+    pool_free(&names->functions);
+    pool_free(&names->frames);
+}

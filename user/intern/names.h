@@ -1,0 +1,63 @@
+/* Strings, functions and frames as integers. All zeros is an empty set of names. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "intern/pool.h"
+
+typedef uint32_t string_id;
+typedef uint32_t function_id;
+typedef uint32_t frame_id;
+
+struct function {
+    string_id owner; /* a Java class, or the file name of a library */
+    string_id name;  /* as the target has it: native names are still mangled */
+    string_id signature;
+};
+
+enum frame_kind {
+    FRAME_INTERPRETED,
+    FRAME_C1,
+    FRAME_COMPILED,
+    FRAME_INLINED,
+    FRAME_STUB, /* code that the JVM generates and that is no Java method */
+    FRAME_NATIVE,
+    FRAME_KERNEL,
+    FRAME_MARKER, /* a remark in brackets, such as [truncated] */
+};
+
+struct frame {
+    function_id function;
+    uint16_t line; /* 0: unknown */
+    uint16_t kind;
+};
+
+struct names {
+    struct pool strings, functions, frames;
+};
+
+function_id names_function(struct names *names, const char *owner, const char *name, const char *signature);
+frame_id names_frame(struct names *names, function_id function, enum frame_kind kind, uint16_t line);
+/* A frame that is only a name. */
+frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char *name);
+void names_free(struct names *names);
+
+static inline const char *names_get_string(const struct names *names, string_id id)
+{
+    return pool_bytes(&names->strings, id);
+}
+
+static inline const struct function *names_get_function(const struct names *names, function_id id)
+{
+    return pool_bytes(&names->functions, id);
+}
+
+static inline const struct frame *names_get_frame(const struct names *names, frame_id id)
+{
+    return pool_bytes(&names->frames, id);
+}
+
+static inline bool frame_kind_is_java(enum frame_kind kind)
+{
+    return kind <= FRAME_INLINED;
+}

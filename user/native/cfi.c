@@ -1,0 +1,100 @@
+#include "native/cfi.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+static struct expression dwarf_register(const struct arch *arch, Dwarf_Word dwarf_number)
+{
+    for (unsigned number = 0; number < REGISTER_PC; number++)
+        if (arch->dwarf_number[number] == dwarf_number)
+            return expression_of(number);
+    return expression_of(BASE_UNKNOWN);
+}
+
+/* Understands a base followed by additions and loads, which is all that compilers and assembly macros write
+ * outside the PLT. */
+static struct expression translate(const struct arch *arch, const Dwarf_Op *ops, size_t count,
+                                   struct expression cfa)
+{
+    struct expression value = expression_of(BASE_UNKNOWN);
+
+    for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+        if (op->atom == DW_OP_call_frame_cfa && op == ops)
+            value = cfa;
+        else if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
+            value = expression_plus(dwarf_register(arch, op->number), (int64_t)op->number2);
+        else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+            value = expression_plus(dwarf_register(arch, op->atom - DW_OP_breg0), (int64_t)op->number);
+        else if (op->atom == DW_OP_plus_uconst)
+            value = expression_plus(value, (int64_t)op->number);
+        else if (op->atom == DW_OP_deref)
+            value = expression_load(value);
+        else if (op->atom != DW_OP_stack_value)
+            return expression_of(BASE_UNKNOWN);
+    }
+    return value;
+}
+
+enum saved { SAVED_NOWHERE, SAVED_IN_PLACE, SAVED_ELSEWHERE };
+
+static enum saved find_saved(const struct arch *arch, Dwarf_Frame *frame, int dwarf_number,
+                             struct expression cfa, struct expression *value)
+{
+    Dwarf_Op storage[3], *ops;
+    size_t count;
+
+    *value = expression_of(BASE_UNKNOWN);
+    if (dwarf_frame_register(frame, dwarf_number, storage, &ops, &count))
+        return SAVED_ELSEWHERE;
+    if (!count)
+        return ops ? SAVED_NOWHERE : SAVED_IN_PLACE;
+    *value = translate(arch, ops, count, cfa);
+    if (ops[count - 1].atom != DW_OP_stack_value && ops[count - 1].atom != DW_OP_regx)
+        *value = expression_load(*value);
+    return SAVED_ELSEWHERE;
+}
+
+static enum native_unwind make_rule(const struct arch *arch, Dwarf_Frame *frame, struct rule_builder *rule)
+{
+    struct expression value;
+    bool is_signal_frame;
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+    Dwarf_Op *ops;
+    size_t count;
+
+    if (return_column < 0 || is_signal_frame || dwarf_frame_cfa(frame, &ops, &count))
+        return UNWIND_UNKNOWN;
+    struct expression cfa = translate(arch, ops, count, expression_of(BASE_UNKNOWN));
+
+    enum saved saved = find_saved(arch, frame, return_column, cfa, &value);
+    if (saved == SAVED_NOWHERE)
+        return UNWIND_ROOT;
+    if (saved == SAVED_IN_PLACE)
+        value = dwarf_register(arch, (Dwarf_Word)return_column);
+    if (!expression_is_known(cfa) || !expression_is_known(value))
+        return UNWIND_UNKNOWN;
+
+    rule->kept = rule->count = 0;
+    rule_assign(rule, REGISTER_PC, value);
+    rule_assign(rule, arch->sp, cfa);
+    /* libdw calls some registers that the table does not mention undefined. The ABI says they are preserved.
+     */
+    for_each_register (number, arch->callee_saved) {
+        saved = find_saved(arch, frame, arch->dwarf_number[number], cfa, &value);
+        rule_assign(rule, (unsigned)number,
+                    saved == SAVED_ELSEWHERE ? value : expression_of((unsigned)number));
+    }
+    return UNWIND_BY_RULE;
+}
+
+enum native_unwind cfi_find_rule(const struct arch *arch, Dwarf_CFI *cfi, uint64_t address,
+                                 struct rule_builder *rule)
+{
+    Dwarf_Frame *frame;
+
+    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
+        return UNWIND_UNKNOWN;
+    enum native_unwind unwind = make_rule(arch, frame, rule);
+    free(frame);
+    return unwind;
+}

@@ -1,0 +1,223 @@
+#include "native/libraries.h"
+
+#include "base/clock.h"
+#include "base/sorted.h"
+#include "native/library.h"
+
+enum {
+    /* Holds the program headers and the build id, so another library at the same address differs here. */
+    FINGERPRINT_SIZE = 768,
+    /* Reading the mappings holds a lock of the target's. It gets this share of the time, and a burst. */
+    REREAD_SHARE = 100,
+    REREAD_BURST_MS = 100,
+};
+
+struct loaded {
+    struct mapping mapping;
+    struct library *library;
+    uint64_t bias;
+    uint64_t known_since;
+    bool is_opened;
+    uint8_t *fingerprint; /* followed by room for its next reading */
+};
+
+struct libraries {
+    struct natives natives;
+    const struct arch *arch;
+    struct process *process;
+    VECTOR(struct loaded) loaded;
+    uint64_t read_at;
+    uint64_t reread_debt; /* the time by which all readings so far are paid for */
+};
+
+static void unload(struct loaded *loaded)
+{
+    library_close(loaded->library);
+    free(loaded->mapping.path);
+    free(loaded->fingerprint);
+}
+
+static bool is_same(const struct mapping *a, const struct mapping *b)
+{
+    return a->start == b->start && a->end == b->end && a->offset == b->offset && a->device == b->device &&
+           a->inode == b->inode;
+}
+
+static void adopt(struct libraries *libraries, mapping_list *mappings)
+{
+    __typeof__(libraries->loaded) old = libraries->loaded;
+
+    memset(&libraries->loaded, 0, sizeof(libraries->loaded));
+    vector_for_each (mapping, mappings) {
+        struct loaded *before = vector_floor(&old, mapping->end - 1);
+        struct loaded loaded = {.mapping = *mapping};
+        if (before && is_same(&before->mapping, mapping)) {
+            free(mapping->path);
+            loaded = *before;
+            *before = (struct loaded){.mapping.start = mapping->start};
+        } else if (before && before->mapping.end > mapping->start &&
+                   before->mapping.inode != mapping->inode) {
+            loaded.known_since = libraries->read_at;
+        }
+        vector_push(&libraries->loaded, loaded);
+    }
+    vector_for_each (loaded, &old) {
+        libraries->natives.generation += loaded->is_opened;
+        unload(loaded);
+    }
+    vector_free(&old);
+    vector_free(mappings);
+}
+
+static void reread(struct libraries *libraries)
+{
+    uint64_t now = clock_now(), cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    mapping_list mappings = {0};
+
+    libraries->read_at = now;
+    /* An exiting process shows none, and its last samples still need the old ones. */
+    if (mappings_read(libraries->process, &mappings) == 0 && mappings.count)
+        adopt(libraries, &mappings);
+    if (libraries->reread_debt < now)
+        libraries->reread_debt = now;
+    libraries->reread_debt += REREAD_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
+}
+
+static void reread_if_affordable(struct libraries *libraries)
+{
+    if (libraries->reread_debt < clock_now() + REREAD_BURST_MS * MILLISECOND * REREAD_SHARE)
+        reread(libraries);
+}
+
+static struct loaded *open_loaded(struct libraries *libraries, struct loaded *loaded)
+{
+    if (!loaded || loaded->is_opened)
+        return loaded;
+    loaded->is_opened = true;
+    /* The JVM is never unloaded. */
+    if (!mapping_is_jvm(&loaded->mapping)) {
+        loaded->fingerprint = alloc_zeroed(2, FINGERPRINT_SIZE);
+        if (!memory_read(&libraries->process->memory, loaded->mapping.image_start, loaded->fingerprint,
+                         FINGERPRINT_SIZE)) {
+            free(loaded->fingerprint);
+            loaded->fingerprint = NULL;
+        }
+    }
+    loaded->library = library_open(libraries->arch, libraries->process, &loaded->mapping);
+    if (loaded->library && !library_find_bias(loaded->library, &loaded->mapping, &loaded->bias)) {
+        library_close(loaded->library);
+        loaded->library = NULL;
+    }
+    return loaded;
+}
+
+static struct loaded *find(struct libraries *libraries, uint64_t address)
+{
+    struct loaded *loaded = vector_floor(&libraries->loaded, address);
+    return loaded && address < loaded->mapping.end ? loaded : NULL;
+}
+
+static bool describe(struct natives *natives, uint64_t address, uint64_t time, struct native_code *code)
+{
+    struct libraries *libraries = (struct libraries *)natives;
+    struct loaded *loaded = find(libraries, address);
+
+    /* A mapping that was only listed may have been replaced since. */
+    if ((!loaded || !loaded->is_opened) && time > libraries->read_at) {
+        reread_if_affordable(libraries);
+        loaded = find(libraries, address);
+    }
+    if (!open_loaded(libraries, loaded))
+        return false;
+
+    code->library = mapping_file_name(&loaded->mapping);
+    code->known_since = loaded->known_since;
+    if (loaded->library) {
+        library_describe(loaded->library, address - loaded->bias, code);
+    } else {
+        code->symbol = NULL;
+        code->function = address - loaded->mapping.image_start;
+        code->unwind = UNWIND_UNKNOWN;
+        code->precedes_root = false;
+    }
+    return true;
+}
+
+static struct loaded *find_jvm(struct libraries *libraries)
+{
+    vector_for_each (loaded, &libraries->loaded)
+        if (mapping_is_jvm(&loaded->mapping))
+            return loaded;
+    return NULL;
+}
+
+static uint64_t find_jvm_variable(struct natives *natives, const char *name)
+{
+    struct libraries *libraries = (struct libraries *)natives;
+    const struct loaded *jvm = open_loaded(libraries, find_jvm(libraries));
+    uint64_t address = jvm && jvm->library ? library_find_variable(jvm->library, name) : 0;
+
+    return address ? address + jvm->bias : 0;
+}
+
+struct libraries *libraries_new(const struct arch *arch, struct process *process)
+{
+    struct libraries *libraries = alloc_zeroed(1, sizeof(*libraries));
+
+    libraries->natives = (struct natives){describe, find_jvm_variable, 0};
+    libraries->arch = arch;
+    libraries->process = process;
+    return libraries;
+}
+
+void libraries_free(struct libraries *libraries)
+{
+    if (!libraries)
+        return;
+    vector_for_each (loaded, &libraries->loaded)
+        unload(loaded);
+    vector_free(&libraries->loaded);
+    free(libraries);
+}
+
+struct natives *libraries_natives(struct libraries *libraries)
+{
+    return &libraries->natives;
+}
+
+bool libraries_have_jvm(struct libraries *libraries)
+{
+    if (!find_jvm(libraries))
+        reread_if_affordable(libraries);
+    return find_jvm(libraries);
+}
+
+void libraries_recheck(struct libraries *libraries)
+{
+    struct memory *memory = &libraries->process->memory;
+    VECTOR(struct span) spans = {0};
+    bool has_changed = false;
+
+    vector_for_each (loaded, &libraries->loaded)
+        if (loaded->fingerprint)
+            vector_push(&spans,
+                        (struct span){loaded->mapping.image_start, loaded->fingerprint + FINGERPRINT_SIZE,
+                                      FINGERPRINT_SIZE, false});
+    bool is_whole = memory->read(memory, spans.items, spans.count);
+
+    const struct span *span = spans.items;
+    vector_for_each (loaded, &libraries->loaded) {
+        if (!loaded->fingerprint)
+            continue;
+        bool is_read = is_whole || memory->read(memory, span, 1);
+        if (!memory->is_gone &&
+            (!is_read || memcmp(loaded->fingerprint, span->bytes, FINGERPRINT_SIZE) != 0)) {
+            loaded->mapping.inode = UINT64_MAX; /* a new file may have got the same number */
+            has_changed = true;
+        }
+        span++;
+    }
+    vector_free(&spans);
+    if (has_changed)
+        reread(libraries);
+}

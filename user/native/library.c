@@ -1,0 +1,246 @@
+#include "native/library.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <unistd.h>
+
+#include "base/sorted.h"
+#include "native/cfi.h"
+#include "native/image.h"
+
+enum { MAX_SYMBOLS = 1 << 22, MAX_SEGMENTS = 64, CLONE_TAIL_BYTES = 24 };
+
+struct symbol {
+    uint64_t address;
+    const char *name;
+    uint32_t size;
+    uint8_t binding;
+};
+
+/* The search table of .eh_frame_hdr, with offsets from the header's own address. */
+struct function_table {
+    uint64_t address;
+    const struct function_entry {
+        int32_t start, description;
+    } * entries;
+    size_t count;
+};
+
+struct library {
+    const struct arch *arch;
+    Dwfl *session;
+    Elf *elf; /* the session's, once it has asked for it */
+    int fd;
+    char *copied_image;
+    Dwarf_CFI *cfi;
+    VECTOR(GElf_Phdr) code_segments;
+    VECTOR(struct symbol) functions, variables;
+    struct function_table table;
+};
+
+/* What libdwfl's callbacks need while a library is being opened. */
+struct opening {
+    struct library *library;
+    const struct process *process;
+    const char *path;
+    bool elf_taken;
+};
+
+static int give_elf(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base, char **file_name,
+                    Elf **elf)
+{
+    struct opening *opening = *context;
+
+    (void)module, (void)name, (void)base, (void)file_name;
+    opening->elf_taken = true;
+    *elf = opening->library->elf;
+    return -1;
+}
+
+static int give_debug_info(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+                           const char *file_name, const char *link, GElf_Word checksum,
+                           char **debug_file_name)
+{
+    const struct opening *opening = *context;
+
+    (void)module, (void)name, (void)base, (void)file_name, (void)link, (void)checksum, (void)debug_file_name;
+    return opening ? image_open_debug_info(opening->process, opening->path, opening->library->elf) : -1;
+}
+
+/* Among aliases the last one is used: global before local, then the fewest leading underscores. */
+static int compare_symbols(const void *a, const void *b)
+{
+    const struct symbol *left = a, *right = b;
+
+    if (left->address != right->address)
+        return sorted_compare(a, b);
+    int order = (left->binding != STB_LOCAL) - (right->binding != STB_LOCAL);
+    if (!order)
+        order = (int)strspn(right->name, "_") - (int)strspn(left->name, "_");
+    return order ? order : strcmp(right->name, left->name);
+}
+
+static void load_symbols(struct library *library, Dwfl_Module *module)
+{
+    int count = dwfl_module_getsymtab(module);
+
+    for (int i = 1; i < count && i < MAX_SYMBOLS; i++) {
+        GElf_Sym entry;
+        GElf_Addr address;
+        GElf_Word section;
+        const char *name = dwfl_module_getsym_info(module, i, &entry, &address, &section, NULL, NULL);
+        /* Names that begin with $ mark code and data on aarch64. */
+        if (!name || !*name || *name == '$' || section == SHN_UNDEF)
+            continue;
+        struct symbol symbol = {address, name, (uint32_t)entry.st_size, GELF_ST_BIND(entry.st_info)};
+        int type = GELF_ST_TYPE(entry.st_info);
+        if (type == STT_OBJECT)
+            vector_push(&library->variables, symbol);
+        else if (type == STT_FUNC || type == STT_NOTYPE)
+            vector_push(&library->functions, symbol);
+    }
+    vector_sort(&library->functions, compare_symbols);
+}
+
+/* libdw uses this table but does not show it. Every linker writes it with the same encodings. */
+static void load_function_table(struct library *library, const GElf_Phdr *segment)
+{
+    enum { HEADER_SIZE = 12 };
+    static const uint8_t encodings[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                        DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    Elf_Data *data =
+        elf_getdata_rawchunk(library->elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_WORD);
+
+    if (data && data->d_size > HEADER_SIZE && memcmp(data->d_buf, encodings, sizeof(encodings)) == 0)
+        library->table =
+            (struct function_table){segment->p_vaddr, (const void *)((const char *)data->d_buf + HEADER_SIZE),
+                                    (data->d_size - HEADER_SIZE) / sizeof(struct function_entry)};
+}
+
+static bool load(struct library *library, struct opening *opening)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = give_elf, .find_debuginfo = give_debug_info};
+    uint64_t start = UINT64_MAX, end = 0;
+    GElf_Ehdr header;
+    GElf_Phdr segment;
+    Dwarf_Addr bias;
+    void **context;
+
+    if (!library->elf || !gelf_getehdr(library->elf, &header) ||
+        header.e_machine != library->arch->elf_machine)
+        return false;
+    for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(library->elf, i, &segment); i++) {
+        if (segment.p_type == PT_GNU_EH_FRAME)
+            load_function_table(library, &segment);
+        if (segment.p_type != PT_LOAD)
+            continue;
+        start = end ? start : segment.p_vaddr & -segment.p_align;
+        end = segment.p_vaddr + segment.p_memsz;
+        if (segment.p_flags & PF_X)
+            vector_push(&library->code_segments, segment);
+    }
+
+    /* Reported at its own addresses, the module has no bias. */
+    library->session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = library->session ? dwfl_report_module(library->session, "", start, end) : NULL;
+    if (!module || dwfl_report_end(library->session, NULL, NULL))
+        return false;
+    dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
+    *context = opening;
+    bool is_loaded = dwfl_module_getelf(module, &bias);
+    if (is_loaded) {
+        load_symbols(library, module);
+        library->cfi = dwfl_module_eh_cfi(module, &bias);
+    }
+    *context = NULL;
+    return is_loaded;
+}
+
+struct library *library_open(const struct arch *arch, struct process *process, const struct mapping *mapping)
+{
+    struct library *library = alloc_zeroed(1, sizeof(*library));
+    struct opening opening = {library, process, mapping->path, false};
+    size_t size;
+
+    elf_version(EV_CURRENT);
+    library->arch = arch;
+    library->fd = image_open_file(process, mapping);
+    /* Not mapped: the owner could then kill hotwalk with SIGBUS by truncating the file. */
+    if (library->fd >= 0)
+        library->elf = elf_begin(library->fd, ELF_C_READ, NULL);
+    else if ((library->copied_image = image_copy_from_memory(&process->memory, mapping, &size)))
+        library->elf = elf_memory(library->copied_image, size);
+
+    if (load(library, &opening))
+        return library;
+    if (!opening.elf_taken)
+        elf_end(library->elf);
+    library_close(library);
+    return NULL;
+}
+
+void library_close(struct library *library)
+{
+    if (!library)
+        return;
+    dwfl_end(library->session);
+    if (library->fd >= 0)
+        close(library->fd);
+    free(library->copied_image);
+    vector_free(&library->code_segments);
+    vector_free(&library->functions);
+    vector_free(&library->variables);
+    free(library);
+}
+
+bool library_find_bias(const struct library *library, const struct mapping *mapping, uint64_t *bias)
+{
+    vector_for_each (segment, &library->code_segments) {
+        if (mapping->offset < segment->p_offset + segment->p_filesz &&
+            segment->p_offset < mapping->offset + (mapping->end - mapping->start)) {
+            *bias = mapping->start - mapping->offset - (segment->p_vaddr - segment->p_offset);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The start of the last function with an unwind entry at or before `address`; 0 if there is none. */
+static uint64_t table_floor(const struct function_table *table, uint64_t address)
+{
+    size_t low = 0, high = table->count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (table->entries[middle].start <= (int64_t)(address - table->address))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? table->address + (uint64_t)(int64_t)table->entries[low - 1].start : 0;
+}
+
+void library_describe(struct library *library, uint64_t address, struct native_code *code)
+{
+    uint64_t entry = table_floor(&library->table, address);
+    uint64_t next_entry = table_floor(&library->table, address + CLONE_TAIL_BYTES);
+
+    code->precedes_root = next_entry != entry &&
+                          cfi_find_rule(library->arch, library->cfi, next_entry, &code->rule) == UNWIND_ROOT;
+    code->unwind = cfi_find_rule(library->arch, library->cfi, address, &code->rule);
+    code->function = code->unwind != UNWIND_UNKNOWN && entry ? entry : address;
+
+    /* A label without a size reaches to the next function that is known in any way. */
+    const struct symbol *symbol = vector_floor(&library->functions, address);
+    bool is_inside =
+        symbol && (symbol->size ? address - symbol->address < symbol->size : symbol->address >= entry);
+    code->symbol = is_inside ? symbol->name : NULL;
+}
+
+uint64_t library_find_variable(const struct library *library, const char *name)
+{
+    vector_for_each (variable, &library->variables)
+        if (strcmp(variable->name, name) == 0)
+            return variable->address;
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* Fills a profile with the samples of some processes. */
+#pragma once
+
+#include "pipeline/subject.h"
+
+struct recording;
+
+/* Sees each snapshot with the frames that the walker made of it. */
+typedef void walk_observer(void *context, struct subject *subject, const struct snapshot *snapshot,
+                           const frame_list *frames, enum outcome outcome);
+
+struct recording_options {
+    uint64_t interval;
+    struct subject_options subjects;
+    walk_observer *observe; /* optional */
+    void *observer_context;
+};
+
+/* Every function here reports its own failures. */
+struct recording *recording_new(struct profile *profile, const struct recording_options *options);
+void recording_free(struct recording *recording);
+
+/* Adds a process that must be a JVM that hotwalk understands. */
+int recording_add_jvm(struct recording *recording, pid_t pid);
+/* Adds a process that is about to run a command, and from then on the JVMs among its descendants. */
+int recording_add_command(struct recording *recording, pid_t pid);
+int recording_start(struct recording *recording);
+
+enum recording_state { RECORDING_RUNS, RECORDING_INTERRUPTED, RECORDING_TARGETS_GONE };
+
+/* Records until the deadline, or until `interrupt_fd` is readable. */
+enum recording_state recording_run(struct recording *recording, uint64_t deadline, int interrupt_fd);
+/* Takes the last samples and completes the profile's facts. Fails if no target ever was a JVM. */
+int recording_finish(struct recording *recording);

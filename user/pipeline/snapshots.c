@@ -1,0 +1,32 @@
+#include "pipeline/snapshots.h"
+
+void snapshot_from_sample(struct snapshot *snapshot, const struct sample *sample,
+                          const struct assembly *pieces, const struct jvm *jvm, region_list *chunks)
+{
+    *snapshot = (struct snapshot){
+        .time = sample->header.time,
+        .stack = {sample->stack_start, sample->stack_size, sample->stack},
+        .stack_top = sample->stack_top,
+        .collections = sample->collections,
+        .has_collections = sample->has_collections,
+    };
+    ARCH_HOST->load_registers((const uint64_t *)sample->registers, &snapshot->registers);
+    if (jvm && sample->jvm_thread && jvm->window_size <= sizeof(sample->thread_window)) {
+        snapshot->jvm_thread = sample->jvm_thread;
+        snapshot->thread =
+            (struct region){sample->jvm_thread + jvm->window_offset, jvm->window_size, sample->thread_window};
+    }
+
+    chunks->count = 0;
+    vector_for_each (piece, &pieces->regions) {
+        struct region region = {piece->start, piece->size, pieces->bytes.items + piece->offset};
+        if (piece->kind == REGION_STACK)
+            snapshot->stack = region;
+        else if (piece->kind == REGION_VFRAME_ARRAY)
+            snapshot->vframe_array = region;
+        else
+            vector_push(chunks, region);
+    }
+    snapshot->chunks = chunks->items;
+    snapshot->chunk_count = chunks->count;
+}

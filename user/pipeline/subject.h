@@ -1,0 +1,45 @@
+/* A process that is being profiled. It may not be a JVM yet, and may become another program by exec. */
+#pragma once
+
+#include "bpf/sample.h"
+#include "native/libraries.h"
+#include "profile/profile.h"
+#include "unwind/walker.h"
+
+struct subject_options {
+    bool names_threads;
+    bool is_precise; /* set DebugNonSafepoints for as long as the recording runs */
+};
+
+struct subject {
+    struct process process;
+    struct profile *profile;
+    struct subject_options options;
+
+    /* Of the program that it runs now */
+    uint64_t exec_id; /* 0 until the first sample */
+    uint64_t began_at;
+    struct libraries *libraries;
+    struct jvm *jvm;
+    struct walker walker;
+    char problem[LAYOUT_PROBLEM_SIZE]; /* why its libjvm.so could not be understood */
+    uint64_t next_attempt_at;
+    int32_t thread_slot;
+    unsigned slot_searches;
+    bool has_set_flag;
+    struct map threads;
+
+    uint64_t prepared_at;
+    struct target_config config;
+    bool has_new_config; /* BPF has not been told yet */
+};
+
+/* Returns NULL, with errno set, if the process cannot be opened. */
+struct subject *subject_open(pid_t pid, struct profile *profile, const struct subject_options *options);
+void subject_close(struct subject *subject);
+/* Attaches to the JVM once it is there, and follows its start. Returns whether there is one. */
+bool subject_find_jvm(struct subject *subject);
+/* Brings what is known up to date for a sample. */
+void subject_prepare(struct subject *subject, const struct sample *sample);
+/* Whether its samples should be walked at once, because what they point at may be freed. */
+bool subject_is_urgent(const struct subject *subject, uint64_t now);

@@ -1,0 +1,19 @@
+/* Finds JVMs by looking through /proc. Perf data files are of no use here: not every JVM writes one. */
+#pragma once
+
+#include "base/vector.h"
+#include "target/process.h"
+
+typedef VECTOR(pid_t) pid_list;
+
+/* A JVM's child that has not called exec yet is none. */
+bool discover_is_own_jvm(pid_t pid);
+/* The main class, jar, module or source file on a java command line, or NULL. */
+const char *discover_main_argument(char *const *arguments);
+/* The same for a running process, for the caller to free. */
+char *discover_read_main(pid_t pid);
+/* Whether `wanted` is that argument in full, or without its package, module or directory. */
+bool discover_name_matches(const char *main_argument, const char *wanted);
+void discover_by_name(const char *wanted, pid_list *found);
+/* Appends the children of a process, their children, and so on. */
+void discover_descendants(pid_t ancestor, pid_list *found);

@@ -1,0 +1,33 @@
+/* A live process, held by descriptors so that a reused pid cannot take its place. */
+#pragma once
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "target/memory.h"
+
+struct process {
+    struct memory memory;
+    pid_t pid;
+    int pidfd; /* readable once the process has exited */
+    int proc_dir;
+    int root_dir;
+};
+
+/* Returns 0 or a negative errno, and reports nothing. */
+int process_open(struct process *process, pid_t pid);
+void process_close(struct process *process);
+bool process_has_exited(struct process *process);
+/* Whether hotwalk is allowed to read its memory. */
+bool process_is_readable(const struct process *process);
+/* Nanoseconds since it started. */
+uint64_t process_age(const struct process *process);
+
+/* Opens an entry of /proc/PID for reading, or returns NULL. */
+FILE *process_open_entry(const struct process *process, const char *name);
+/* These two open only regular files, and return -1 for any other. A path cannot leave the process's root. */
+int process_open_path(const struct process *process, const char *path);
+int process_open_mapped_file(const struct process *process, uint64_t start, uint64_t end);
+
+/* hotwalk's only write to a target. */
+bool process_write_byte(const struct process *process, uint64_t address, uint8_t value);

@@ -1,0 +1,155 @@
+#include "hotspot/leaf.h"
+#include "unwind/site.h"
+
+static bool add_frame(struct site_draft *draft, uint64_t method_address, enum frame_kind kind,
+                      const int32_t *bci, const int32_t *other_bci)
+{
+    const struct method *method = methods_find(&draft->jvm->methods, method_address);
+
+    if (!method)
+        return false;
+    uint16_t line = bci ? method_line(method, *bci) : 0;
+    if (other_bci && *other_bci != *bci && method_line(method, *other_bci) != line)
+        line = 0;
+    vector_push(&draft->frames, names_frame(draft->names, method->function, kind, line));
+    return true;
+}
+
+static bool add_frames(struct site_draft *draft, const struct blob *blob, struct leaf leaf)
+{
+    const struct scopes *scopes = &blob->scopes;
+
+    if (leaf.scope == NO_SCOPE)
+        return add_frame(draft, blob->identity.method, blob->frame_kind, NULL, NULL);
+    for (uint32_t index = leaf.scope; index != NO_SCOPE; index = scopes->scopes[index].caller) {
+        const struct scope *scope = &scopes->scopes[index];
+        if (!add_frame(draft, scopes->methods[scope->method],
+                       scope->caller == NO_SCOPE ? blob->frame_kind : FRAME_INLINED, &scope->bci,
+                       index == leaf.scope ? &scopes->scopes[leaf.other_scope].bci : NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool add_own_frame(struct site_draft *draft, const struct blob *blob)
+{
+    return add_frames(draft, blob, (struct leaf){.scope = NO_SCOPE});
+}
+
+/* The frame is complete wherever the JVM has recorded a safepoint: after a call, or at a poll. */
+static bool is_safepoint(void *context, uint64_t address, const struct instruction *instruction)
+{
+    const struct blob *blob = ((struct site_draft *)context)->site->blob;
+    uint64_t pc = instruction->is_poll ? address : address + instruction->length;
+
+    return scopes_at(&blob->scopes, (uint32_t)(pc - blob->code_start)) != NO_SCOPE;
+}
+
+/* Whether a rule only says what the frame size says. */
+static bool is_fixed_frame(const struct arch *arch, const struct rule_builder *rule, uint32_t frame_size)
+{
+    struct expression end = expression_plus(expression_of(arch->sp), frame_size);
+    int matches = 0;
+
+    for (const struct assignment *each = rule->assignments; each < rule->assignments + rule->count; each++) {
+        if (each->to == arch->sp)
+            matches += expression_equals(each->value, end);
+        else if (each->to == arch->fp || each->to == REGISTER_PC)
+            matches += expression_equals(
+                each->value, expression_load(expression_plus(end, each->to == arch->fp ? -16 : -8)));
+    }
+    return matches == 3;
+}
+
+static bool accept_exit(void *context, const struct trace_exit *exit)
+{
+    struct site_draft *draft = context;
+    const struct blob *blob = draft->site->blob;
+    const struct instruction *instruction = exit->instruction;
+    struct expression sp = exit->state->registers[draft->arch->sp];
+    struct rule_builder rule;
+
+    bool is_inside = instruction->flow == FLOW_CALL || instruction->is_poll || trace_exit_is_table_jump(exit);
+    if (is_inside && blob->kind == BLOB_NMETHOD) {
+        if (!trace_rule_frame(exit->state, expression_plus(sp, blob->frame_size), &rule))
+            return false;
+    } else if (instruction->flow == FLOW_RETURN) {
+        if (!trace_rule_return(exit, &rule))
+            return false;
+    } else {
+        return draft_add_exit_rules(draft, exit);
+    }
+
+    if (is_fixed_frame(draft->arch, &rule, blob->frame_size))
+        draft->site->kind = SITE_FIXED_FRAME;
+    else
+        draft_add_rule(draft, &rule);
+    return true;
+}
+
+static void trace(struct site_draft *draft, struct blob *blob)
+{
+    const uint8_t *code = blob_code(&draft->jvm->vm, blob);
+
+    draft->site->kind = SITE_BY_RULE;
+    draft_set_code(draft, blob->code_start, blob->code_end,
+                   (struct region){blob->code_start, code ? blob->code_end - blob->code_start : 0, code});
+    /* Only a loop without polls has no way out, and its frame is complete. */
+    if (!draft_trace(draft, is_safepoint, accept_exit) && code && draft->pc >= blob->frame_complete &&
+        blob->frame_size)
+        draft->site->kind = SITE_FIXED_FRAME;
+}
+
+static bool resolve_native_wrapper(struct site_draft *draft, struct blob *blob)
+{
+    if (!add_own_frame(draft, blob))
+        return false;
+    trace(draft, blob);
+    if (!draft->is_top && blob->identity.method == draft->jvm->continuations.enter_special) {
+        draft->site->kind = SITE_CONTINUATION_ENTRY;
+        draft->site->is_java_return = true;
+    }
+    return true;
+}
+
+bool site_resolve_method(struct site_draft *draft, struct blob *blob)
+{
+    struct site *site = draft->site;
+    uint64_t pc = draft->pc;
+
+    site->frame_size = blob->frame_size;
+    if (blob->kind == BLOB_NATIVE_WRAPPER)
+        return resolve_native_wrapper(draft, blob);
+
+    if (!draft->is_top && (pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1])) {
+        site->kind = SITE_DEOPT_HANDLER;
+        site->is_java_return = true;
+        return true;
+    }
+
+    uint32_t scope = scopes_at(&blob->scopes, (uint32_t)(pc - blob->code_start));
+    if (!draft->is_top && scope != NO_SCOPE) {
+        site->kind = SITE_FIXED_FRAME;
+        site->is_java_return = true;
+        return add_frames(draft, blob, (struct leaf){scope, scope, false});
+    }
+
+    /* The exception and deoptimization handlers run on the method's frame, and hand it over as it is. */
+    if (pc >= blob->handlers) {
+        site->kind = SITE_FIXED_FRAME;
+        return add_own_frame(draft, blob);
+    }
+
+    trace(draft, blob);
+    /* The stubs between the code and the handlers carry calls from this method, which is already their
+     * caller. */
+    if (pc >= blob->stubs)
+        return true;
+    /* Without a complete frame the pc is in the prologue or the epilogue, where nothing is inlined. */
+    if (site->kind != SITE_FIXED_FRAME && draft->is_top)
+        return add_own_frame(draft, blob);
+
+    struct leaf leaf = leaf_choose(&draft->jvm->vm, blob, pc);
+    site->is_coarse = leaf.is_coarse;
+    return add_frames(draft, blob, leaf);
+}

@@ -1,0 +1,72 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "unwind/site.h"
+
+/* How far from the pc a trace may wander: a library's code has no known end short of its mapping's. */
+enum { TRACE_REACH = 1 << 30 };
+
+static bool accept_exit(void *context, const struct trace_exit *exit)
+{
+    struct site_draft *draft = context;
+    enum flow flow = exit->instruction->flow;
+    struct rule_builder rule;
+
+    /* A jump through a table stays inside the function, and one to unreadable memory is no way out. */
+    if (trace_exit_is_table_jump(exit) || flow == FLOW_JUMP ||
+        !(flow == FLOW_RETURN ? trace_rule_return(exit, &rule) : trace_rule_tail_call(exit->state, &rule)))
+        return false;
+    draft_add_rule(draft, &rule);
+    return true;
+}
+
+/* A thread inside the sigreturn system call has passed the trampoline's start. */
+static bool resolve_signal_return(struct site_draft *draft)
+{
+    enum { TRAMPOLINE_SIZE = 9 };
+    struct rule_builder rule = {0};
+
+    for (uint64_t back = draft->is_top ? TRAMPOLINE_SIZE + 1 : 1; back--;) {
+        size_t size;
+        const uint8_t *code = draft_fetch(draft, draft->pc - back, &size);
+        if (code && draft->arch->signal_return_rule(code, size, &rule)) {
+            draft->site->kind = SITE_SIGNAL_RETURN;
+            draft_add_rule(draft, &rule);
+            vector_push(&draft->frames, names_plain_frame(draft->names, FRAME_MARKER, "[signal]"));
+            return true;
+        }
+    }
+    return false;
+}
+
+static frame_id name_frame(struct names *names, const struct native_code *code)
+{
+    char *unnamed = code->symbol ? NULL : alloc_printf("%s+0x%" PRIx64, code->library, code->function);
+    function_id function = names_function(names, code->library, unnamed ? unnamed : code->symbol, "");
+
+    free(unnamed);
+    return names_frame(names, function, FRAME_NATIVE, 0);
+}
+
+bool site_resolve_native(struct site_draft *draft, uint64_t time)
+{
+    struct native_code code;
+
+    /* A return address may be the first byte of the next function. */
+    if (!draft->natives->describe(draft->natives, draft->pc - !draft->is_top, time, &code))
+        return false;
+    draft_set_code(draft, draft->pc > TRACE_REACH ? draft->pc - TRACE_REACH : 0, draft->pc + TRACE_REACH,
+                   (struct region){0});
+    draft->details.known_since = code.known_since;
+    if (code.unwind == UNWIND_UNKNOWN && resolve_signal_return(draft))
+        return true;
+
+    vector_push(&draft->frames, name_frame(draft->names, &code));
+    draft->site->kind = code.unwind == UNWIND_ROOT ? SITE_ROOT : SITE_BY_RULE;
+    draft->site->starts_threads = code.precedes_root && draft->is_top;
+    if (code.unwind == UNWIND_BY_RULE)
+        draft_add_rule(draft, &code.rule);
+    else if (code.unwind == UNWIND_UNKNOWN)
+        draft_trace(draft, NULL, accept_exit);
+    return true;
+}

@@ -1,0 +1,77 @@
+#include "unwind/site.h"
+
+static bool has_fixed_frame(void *context, uint64_t address, const struct instruction *instruction)
+{
+    (void)address;
+    return instruction->flow == FLOW_CALL && ((struct site_draft *)context)->site->blob->frame_size;
+}
+
+/* Before it calls the VM, a stub stores its sp in the thread's anchor, and its frame has its stated size. */
+static bool accept_call_into_vm(struct site_draft *draft, const struct trace_state *state)
+{
+    const struct layout *layout = &draft->jvm->vm.layout;
+    struct expression anchor =
+        expression_plus(expression_of(draft->arch->java_thread),
+                        (int64_t)(layout->thread_anchor.offset + layout->anchor_sp.offset));
+    struct rule_builder rule;
+
+    if (!trace_has_stored(state, anchor) ||
+        !trace_rule_frame(state, expression_plus(trace_load(state, anchor), draft->site->blob->frame_size),
+                          &rule))
+        return false;
+    draft_add_rule(draft, &rule);
+    return true;
+}
+
+/* An adapter calls on with more on the stack than it came with. On the way into the interpreter it passes the
+ * caller's sp in a register; on the way out of it the caller is found through fp, whatever sp is. */
+static bool accept_adapter_exit(struct site_draft *draft, const struct trace_state *state)
+{
+    const struct arch *arch = draft->arch;
+    struct expression pc = trace_return_address(state);
+    struct rule_builder rule;
+
+    if (trace_rule_resume(state, pc, state->registers[arch->sender_sp_register(draft->jvm->vm.layout.jdk)],
+                          &rule))
+        draft_add_rule(draft, &rule);
+    if (trace_rule_resume(state, pc, expression_of(arch->sp), &rule))
+        draft_add_rule(draft, &rule);
+    draft->site->is_guess = true;
+    return draft->details.rule_count;
+}
+
+static bool accept_exit(void *context, const struct trace_exit *exit)
+{
+    struct site_draft *draft = context;
+    enum blob_kind kind = draft->site->blob->kind;
+    enum flow flow = exit->instruction->flow;
+
+    if (flow == FLOW_CALL)
+        return accept_call_into_vm(draft, exit->state);
+    if (kind == BLOB_ADAPTERS && flow == FLOW_INDIRECT_JUMP)
+        return accept_adapter_exit(draft, exit->state);
+    return draft_add_exit_rules(draft, exit);
+}
+
+bool site_resolve_stub(struct site_draft *draft, struct blob *blob)
+{
+    struct site *site = draft->site;
+    bool is_call_stub = !draft->is_top && draft->pc == draft->jvm->call_stub_return;
+    const char *name =
+        is_call_stub ? "call_stub" : stubs_name(&draft->jvm->stubs, blob, draft->pc - !draft->is_top);
+
+    vector_push(&draft->frames, names_plain_frame(draft->names, FRAME_STUB, name));
+    site->frame_size = blob->frame_size;
+    site->is_java_return =
+        is_call_stub ||
+        (!draft->is_top && (blob->kind == BLOB_UPCALL || blob->kind == BLOB_CONTINUATION_STUBS));
+    if (blob->kind == BLOB_CONTINUATION_STUBS) {
+        site->kind = SITE_CONTINUATION_STUB;
+        return true;
+    }
+
+    site->kind = is_call_stub ? SITE_CALL_STUB : SITE_BY_RULE;
+    draft_set_code(draft, blob->code_start, blob->code_end, (struct region){0});
+    draft_trace(draft, has_fixed_frame, accept_exit);
+    return true;
+}

@@ -1,0 +1,107 @@
+#include "unwind/sites.h"
+
+void sites_init(struct sites *sites, const struct arch *arch, struct memory *memory, struct natives *natives,
+                struct names *names)
+{
+    *sites = (struct sites){
+        .draft = {.arch = arch, .memory = memory, .natives = natives, .names = names, .tracer = tracer_new()},
+        .native_generation = natives->generation,
+    };
+    if (!sites->draft.tracer)
+        abort();
+}
+
+static void free_rules(struct site_details *details)
+{
+    for (size_t i = 0; details && i < details->rule_count; i++)
+        free(details->rules[i]);
+}
+
+static void free_list(struct sites *sites, struct site *site)
+{
+    for (struct site *next; site; site = next) {
+        next = site->next;
+        /* Newer code at the same address may have taken the key. */
+        if (map_get(&sites->by_key, site->key) == site)
+            map_remove(&sites->by_key, site->key);
+        free_rules(site->details);
+        free(site->details);
+        free(site);
+    }
+}
+
+static void forget_blob(void *sites, struct blob *blob)
+{
+    free_list(sites, blob->sites);
+}
+
+void sites_end_sample(struct sites *sites, bool is_proved)
+{
+    if (sites->draft.jvm)
+        code_cache_end_sample(&sites->draft.jvm->code, is_proved, forget_blob, sites);
+    if (sites->native_generation != sites->draft.natives->generation) {
+        free_list(sites, sites->native_sites);
+        sites->native_sites = NULL;
+        sites->native_generation = sites->draft.natives->generation;
+    }
+}
+
+void sites_free(struct sites *sites)
+{
+    if (sites->draft.jvm)
+        code_cache_evict_all(&sites->draft.jvm->code);
+    sites_end_sample(sites, true);
+    free_list(sites, sites->native_sites);
+    map_clear(&sites->by_key, NULL);
+    vector_free(&sites->draft.frames);
+    tracer_free(sites->draft.tracer);
+}
+
+static bool fill_draft(struct site_draft *draft, uint64_t time)
+{
+    struct jvm *jvm = draft->jvm;
+
+    if (!jvm || !code_cache_holds(&jvm->code, draft->pc))
+        return site_resolve_native(draft, time);
+
+    /* A call can be the last instruction of its blob. */
+    struct blob *blob = draft->site->blob = code_cache_find(&jvm->code, draft->pc - !draft->is_top);
+    if (!blob)
+        return false;
+    code_cache_touch(&jvm->code, blob);
+    if (blob_is_method(blob))
+        return site_resolve_method(draft, blob);
+    return blob->kind == BLOB_INTERPRETER ? site_resolve_interpreter(draft, blob)
+                                          : site_resolve_stub(draft, blob);
+}
+
+const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, uint64_t time)
+{
+    struct site_draft *draft = &sites->draft;
+    struct site head = {.key = site_key(pc, is_top)};
+
+    draft->pc = pc;
+    draft->is_top = is_top;
+    draft->site = &head;
+    draft->details = (struct site_details){0};
+    draft->frames.count = 0;
+    sites->resolved_count++;
+    bool is_resolved = head.key >> 1 == pc && fill_draft(draft, time) && draft->frames.count <= UINT16_MAX;
+    draft->site = NULL;
+    if (!is_resolved) {
+        free_rules(&draft->details);
+        return NULL;
+    }
+
+    struct site *site = alloc_zeroed(1, sizeof(*site) + draft->frames.count * sizeof(frame_id));
+    struct site **list = head.blob ? &head.blob->sites : &sites->native_sites;
+    *site = head;
+    for (; site->frame_count < draft->frames.count; site->frame_count++)
+        site->frames[site->frame_count] = draft->frames.items[site->frame_count];
+    if (site->kind != SITE_FIXED_FRAME)
+        site->details = alloc_copy(&draft->details, sizeof(draft->details));
+    site->next = *list;
+    *list = site;
+    map_put(&sites->by_key, site->key, site);
+    return site;
+}

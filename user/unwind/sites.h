@@ -1,0 +1,36 @@
+/* The cache of sites. Once it is warm, a walk reads nothing from the target. */
+#pragma once
+
+#include "unwind/site.h"
+
+struct sites {
+    struct site_draft draft;
+    struct map by_key;
+    struct site *native_sites;
+    uint64_t native_generation;
+    uint64_t resolved_count;
+};
+
+void sites_init(struct sites *sites, const struct arch *arch, struct memory *memory, struct natives *natives,
+                struct names *names);
+void sites_free(struct sites *sites);
+/* `time` is as for natives->describe. */
+const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, uint64_t time);
+/* Frees the sites whose code is gone. Until then, every site that a walk has got stays. */
+void sites_end_sample(struct sites *sites, bool is_proved);
+
+static inline uint64_t site_key(uint64_t pc, bool is_top)
+{
+    return pc << 1 | is_top;
+}
+
+/* Returns NULL if the pc is in no code that can be named. */
+static inline const struct site *sites_find(struct sites *sites, uint64_t pc, bool is_top, uint64_t time)
+{
+    const struct site *site = map_get(&sites->by_key, site_key(pc, is_top));
+
+    if (site && (site->blob ? code_cache_use(&sites->draft.jvm->code, site->blob)
+                            : sites->native_generation == sites->draft.natives->generation))
+        return site;
+    return sites_resolve(sites, pc, is_top, time);
+}

@@ -1,0 +1,85 @@
+/* The state of one walk, shared by the files that take its steps. */
+#pragma once
+
+#include "arch/sender.h"
+#include "unwind/walker.h"
+
+/* Where the thread, or an entry frame, last left Java. */
+struct anchor {
+    uint64_t sp, fp, pc; /* sp is 0 for none */
+};
+
+enum callee { CALLEE_NONE, CALLEE_NATIVE, CALLEE_STUB, CALLEE_JAVA };
+
+struct walk {
+    const struct arch *arch;
+    const struct snapshot *snapshot;
+    struct sites *sites;
+    struct names *names;
+    struct jvm *jvm;
+    struct frame_memory memory;
+
+    /* The frame that the next step starts from */
+    struct registers registers;
+    enum callee callee; /* of that frame; with none, its pc is exact and not a return address */
+    uint64_t floor;     /* the frames so far lie below this */
+
+    struct anchor anchor;
+    uint64_t continuation_entry;
+    bool has_used_chunks;
+
+    frame_list *frames;
+    size_t proved_frames; /* those before the first that rests on entries read after the sample */
+    bool has_coarse_leaf;
+};
+
+static inline uint64_t walk_pc(const struct walk *walk)
+{
+    return walk->registers.value[REGISTER_PC];
+}
+
+static inline uint64_t walk_sp(const struct walk *walk)
+{
+    return walk->registers.value[walk->arch->sp];
+}
+
+/* 0 if it is not known. */
+static inline uint64_t walk_register(const struct walk *walk, unsigned number)
+{
+    return registers_has(&walk->registers, number) ? walk->registers.value[number] : 0;
+}
+
+static inline void walk_add_frames(struct walk *walk, const frame_id *frames, size_t count)
+{
+    frame_list *list = walk->frames;
+
+    vector_reserve(list, list->count + count);
+    for (size_t i = 0; i < count; i++)
+        list->items[list->count++] = frames[i];
+    if (!walk->jvm || !epochs_needs_proof(&walk->jvm->epochs))
+        walk->proved_frames = list->count;
+}
+
+/* A word of the JavaThread as it was at the sample; 0 if it was not captured. */
+static inline uint64_t walk_thread_word(const struct walk *walk, uint64_t offset)
+{
+    uint64_t word = 0;
+    region_read(&walk->snapshot->thread, walk->snapshot->jvm_thread + offset, &word);
+    return word;
+}
+
+/* Each step adds frames and moves the registers to their sender, or says why it cannot. */
+
+/* walk_java.c */
+enum outcome walk_step_interpreted(struct walk *walk, struct frame_memory *memory, uint64_t fp,
+                                   bool is_frozen);
+enum outcome walk_step_interpreter_entry(struct walk *walk, const struct site *site);
+enum outcome walk_step_over_rebuilt_frames(struct walk *walk);
+/* Replaces the site of a deoptimization handler with that of the call it stands in for; NULL if that fails.
+ */
+const struct site *walk_original_site(struct walk *walk, struct frame_memory *memory,
+                                      const struct site *site);
+
+/* walk_continuation.c */
+enum outcome walk_step_frozen_frames(struct walk *walk);
+enum outcome walk_step_continuation_entry(struct walk *walk);

@@ -1,0 +1,23 @@
+/* Turns snapshots of one process into stacks. */
+#pragma once
+
+#include "intern/stacks.h"
+#include "unwind/outcome.h"
+#include "unwind/sites.h"
+
+struct walker {
+    struct sites sites;
+};
+
+struct walk_result {
+    enum outcome outcome;
+    bool has_coarse_leaf;
+};
+
+void walker_init(struct walker *walker, const struct arch *arch, struct memory *memory,
+                 struct natives *natives, struct names *names);
+/* Until this is called, only native frames can be walked. */
+void walker_set_jvm(struct walker *walker, struct jvm *jvm);
+void walker_free(struct walker *walker);
+/* Appends the frames, leaf first. A walk that is not whole ends in a marker that says why. */
+struct walk_result walker_walk(struct walker *walker, const struct snapshot *snapshot, frame_list *frames);
