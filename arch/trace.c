@@ -134,6 +134,7 @@ static bool offer_exit(struct tracer *tracer, uint32_t last)
     state->next_opaque = BASE_FIRST_OPAQUE;
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         state->registers[number] = expression_of(number);
+    state->registers[state->arch->fp] = tracer->request->fp;
     while (length)
         execute(state, &tracer->steps[tracer->path[--length]].instruction);
     return tracer->request->accept(tracer->request->context,

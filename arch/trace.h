@@ -36,6 +36,7 @@ struct trace_request {
     /* Returns whether the exit told enough. If not, the search goes on. */
     bool (*accept)(void *context, const struct trace_exit *exit);
     void *context;
+    struct expression fp; /* at the pc: the register itself, or sp plus a constant where that is known */
 };
 
 struct tracer;

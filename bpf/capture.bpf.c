@@ -28,8 +28,10 @@ static __always_inline struct sample *reserve_with_stack(__u64 time, __u64 start
 
     barrier_var(size);
     RESERVE_AND_COPY_IF_WITHIN(4 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(8 << 10)
     RESERVE_AND_COPY_IF_WITHIN(16 << 10)
-    RESERVE_AND_COPY_IF_WITHIN(48 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(32 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(64 << 10)
     RESERVE_AND_COPY_IF_WITHIN(128 << 10)
     goto in_pieces;
 

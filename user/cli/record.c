@@ -13,7 +13,7 @@
 #include "cli/targets.h"
 #include "pipeline/recording.h"
 
-enum { PROGRESS_PERIOD_MS = 500 };
+enum { PROGRESS_PERIOD_MS = 500, DRAIN_NICENESS = -10 };
 
 struct session {
     struct record_options options;
@@ -78,11 +78,14 @@ static void catch_signals(struct session *session)
     signal(SIGPIPE, SIG_IGN);
 }
 
-/* There is a descriptor for each CPU and each library. */
-static void raise_descriptor_limit(void)
+/* There is a descriptor for each CPU and each library. And on a busy host samples must not wait for a turn on the
+ * CPU until the ring is full or their code is gone: a higher priority makes the same work come sooner. */
+static void raise_limits(void)
 {
     struct rlimit limit;
 
+    if (getpriority(PRIO_PROCESS, 0) == 0)
+        setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS);
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
         limit.rlim_cur = limit.rlim_max;
         setrlimit(RLIMIT_NOFILE, &limit);
@@ -102,7 +105,7 @@ static int start(struct session *session)
     if (open_destinations(session))
         return -1;
     catch_signals(session);
-    raise_descriptor_limit();
+    raise_limits();
 
     char *title = targets_describe(options, &session->pids);
     session->profile.facts.title = pool_intern_text(&session->profile.names.strings, title);

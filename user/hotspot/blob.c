@@ -29,15 +29,20 @@ static enum blob_kind kind_by_name(const char *name)
     return BLOB_STUB;
 }
 
-/* Copies as much as an nmethod has, unless a smaller blob ends its mapping. */
+/* Copies as much as an nmethod has, unless a smaller blob ends its mapping. Gives nothing for a free block: new
+ * blobs are cut from the end of one, and leave the old header standing. */
 static struct cursor copy_header(const struct vm *vm, uint64_t address)
 {
-    struct cursor header = vm_copy(vm, address, vm->layout.nmethod_size);
+    const struct layout *layout = &vm->layout;
+    uint8_t *bytes = alloc_resize(NULL, layout->nmethod_size + layout->blob_size, 1), is_used = 0;
+    struct span spans[] = {{address, bytes, layout->nmethod_size, false},
+                           {address - layout->block_size + layout->block_used.offset, &is_used, 1, false}};
 
-    if (!header.overran)
-        return header;
-    vm_release(&header);
-    return vm_copy(vm, address, vm->layout.blob_size);
+    if (!vm->memory->read(vm->memory, spans, ARRAY_LENGTH(spans))) {
+        spans[0].size = layout->blob_size;
+        vm->memory->read(vm->memory, spans, ARRAY_LENGTH(spans));
+    }
+    return (struct cursor){.bytes = bytes, .size = is_used ? spans[0].size : 0, .overran = !is_used};
 }
 
 static struct blob_identity identify(const struct layout *layout, struct cursor *header, bool is_method)

@@ -55,6 +55,10 @@ struct site_draft {
     struct site *site;
     struct site_details details;
     VECTOR(frame_id) frames;
+    struct codelet_state {
+        bool is_entry, has_frame;
+        struct expression fp;
+    } codelet;
     struct code_window {
         uint64_t start, end; /* of the code that may be traced */
         struct region held;

@@ -50,7 +50,7 @@ bool draft_trace(struct site_draft *draft, bool (*is_landmark)(void *, uint64_t,
                  bool (*accept)(void *, const struct trace_exit *))
 {
     return tracer_run(draft->tracer, &(struct trace_request){draft->arch, draft->pc, draft_fetch, is_landmark,
-                                                             accept, draft});
+                                                             accept, draft, draft->codelet.fp});
 }
 
 /* Generated code that ends in a jump is doing one of three things, and only the values tell which: returning

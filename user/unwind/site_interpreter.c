@@ -3,30 +3,51 @@
 #include "base/text.h"
 #include "unwind/site.h"
 
-/* What the code before the pc, in the same codelet, has left in fp. */
-static bool has_own_frame(struct site_draft *draft, const struct stub *codelet, bool is_entry)
+struct sweep {
+    bool has_frame;
+    bool is_building; /* fp has just been set, and sp has only moved by constants since */
+    int32_t fp_above_sp;
+};
+
+static void sweep_over(struct sweep *sweep, const struct arch *arch, const struct instruction *instruction, bool is_entry)
 {
-    const struct arch *arch = draft->arch;
+    for (const struct effect *effect = instruction->effects; effect < instruction->effects + instruction->effect_count; effect++) {
+        bool is_from_sp = effect->kind == EFFECT_MOVE && effect->from == arch->sp;
+        if (effect->kind == EFFECT_STORE)
+            continue;
+        if (effect->to == arch->fp)
+            *sweep = (struct sweep){effect->kind == EFFECT_MOVE, is_entry && is_from_sp, effect->offset};
+        if (effect->to == arch->sp) {
+            sweep->is_building &= is_from_sp;
+            sweep->fp_above_sp -= sweep->is_building ? effect->offset : 0;
+        }
+    }
+    bool goes_on = instruction->flow == FLOW_NEXT || instruction->flow == FLOW_BRANCH;
+    sweep->is_building &= goes_on && !(instruction->clobbered & REGISTER_BIT(arch->sp));
+    /* Code that follows a jump is reached from elsewhere. Outside an entry, that is from a whole frame. */
+    sweep->has_frame |= !goes_on && instruction->flow != FLOW_CALL && !is_entry;
+}
+
+/* Reads the codelet from its start, for what has become of fp by the pc. */
+static void sweep_codelet(struct site_draft *draft, const struct stub *codelet)
+{
+    bool is_entry = text_starts_with(names_get_string(draft->names, codelet->name), "method entry point");
+    struct sweep sweep = {.has_frame = !is_entry};
     struct instruction instruction;
-    bool has_frame = !is_entry;
+    uint64_t address = codelet->start;
     const uint8_t *code;
     size_t size;
 
     /* Zeros pad the codelet's header up to its code. */
-    uint64_t address = codelet->start;
     while ((code = draft_fetch(draft, address, &size)) && size >= 4 && memcmp(code, "\0\0\0", 4) == 0)
         address += 4;
     for (; address < draft->pc && (code = draft_fetch(draft, address, &size)) &&
-           arch->decode(code, size, address, &instruction);
-         address += instruction.length) {
-        for (const struct effect *effect = instruction.effects;
-             effect < instruction.effects + instruction.effect_count; effect++)
-            if (effect->to == arch->fp && effect->kind != EFFECT_STORE)
-                has_frame = effect->kind == EFFECT_MOVE;
-        bool ends_run = instruction.flow == FLOW_JUMP || instruction.flow >= FLOW_INDIRECT_JUMP;
-        has_frame |= ends_run && !is_entry;
-    }
-    return has_frame;
+           draft->arch->decode(code, size, address, &instruction);
+         address += instruction.length)
+        sweep_over(&sweep, draft->arch, &instruction, is_entry);
+    draft->codelet = (struct codelet_state){is_entry, sweep.has_frame, expression_of(draft->arch->fp)};
+    if (sweep.is_building)
+        draft->codelet.fp = expression_plus(expression_of(draft->arch->sp), sweep.fp_above_sp);
 }
 
 static struct expression slot(struct expression fp, int index)
@@ -34,18 +55,22 @@ static struct expression slot(struct expression fp, int index)
     return expression_plus(fp, 8 * (int64_t)index);
 }
 
-/* The frame at `fp` is whole unless the path has yet to fill in the slots that identify it. */
-static bool accept_frame(struct site_draft *draft, const struct trace_state *state, struct expression fp,
-                         bool is_entry)
+static bool has_slots_to_fill(const struct interpreter_slots *slots, const struct trace_state *state, struct expression fp)
+{
+    const int checked[] = {slots->sender_sp, slots->method, slots->pool_cache, slots->locals, slots->bcp};
+
+    for (size_t i = 0; i < ARRAY_LENGTH(checked); i++)
+        if (trace_has_stored(state, slot(fp, checked[i])))
+            return true;
+    return false;
+}
+
+static bool accept_frame(struct site_draft *draft, const struct trace_state *state, struct expression fp)
 {
     const struct interpreter_slots *slots = &draft->jvm->slots;
     struct rule_builder rule = {0};
 
-    if (!is_entry || !(trace_has_stored(state, slot(fp, slots->method)) ||
-                       trace_has_stored(state, slot(fp, slots->pool_cache)) ||
-                       trace_has_stored(state, slot(fp, slots->locals)) ||
-                       trace_has_stored(state, slot(fp, slots->sender_sp)) ||
-                       trace_has_stored(state, slot(fp, slots->bcp)))) {
+    if (!draft->codelet.is_entry || !has_slots_to_fill(slots, state, fp)) {
         draft->site->kind = SITE_INTERPRETED;
         draft->details.value = fp;
         return expression_is_known(fp);
@@ -65,22 +90,20 @@ static bool accept_frame(struct site_draft *draft, const struct trace_state *sta
 static bool accept_exit(void *context, const struct trace_exit *exit)
 {
     struct site_draft *draft = context;
-    const struct stub *codelet = stubs_find_codelet(&draft->jvm->stubs, draft->pc - !draft->is_top);
-    bool is_entry = text_starts_with(names_get_string(draft->names, codelet->name), "method entry point");
-    struct expression fp = exit->state->registers[draft->arch->fp];
+    const struct trace_state *state = exit->state;
+    struct expression fp = state->registers[draft->arch->fp];
 
     /* The dispatch of the next bytecode */
     if (trace_exit_is_table_jump(exit))
-        return accept_frame(draft, exit->state, fp, is_entry);
+        return accept_frame(draft, state, fp);
     /* A path that pops the frame */
-    if (expression_equals(fp, expression_load(expression_of(draft->arch->fp))))
-        return accept_frame(draft, exit->state, expression_of(draft->arch->fp), is_entry);
-    if (!expression_equals(fp, expression_of(draft->arch->fp)) && !is_entry)
+    if (expression_equals(fp, expression_load(draft->codelet.fp)))
+        return accept_frame(draft, state, draft->codelet.fp);
+    if (!expression_equals(fp, draft->codelet.fp) && !draft->codelet.is_entry)
         return false;
-    /* Small routines that the interpreter calls return with `ret`; the interpreter's own frames never do,
-     * unless they were popped. */
-    if (exit->instruction->flow != FLOW_RETURN && has_own_frame(draft, codelet, is_entry))
-        return accept_frame(draft, exit->state, expression_of(draft->arch->fp), is_entry);
+    /* A call or a throw. Only the small routines that the interpreter calls get to a `ret` with fp as it is. */
+    if (exit->instruction->flow != FLOW_RETURN && draft->codelet.has_frame)
+        return accept_frame(draft, state, draft->codelet.fp);
 
     draft->site->kind = SITE_BY_RULE;
     return draft_add_exit_rules(draft, exit);
@@ -88,9 +111,12 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
 
 bool site_resolve_interpreter(struct site_draft *draft, struct blob *blob)
 {
-    if (!stubs_find_codelet(&draft->jvm->stubs, draft->pc - !draft->is_top))
+    const struct stub *codelet = stubs_find_codelet(&draft->jvm->stubs, draft->pc - !draft->is_top);
+
+    if (!codelet)
         return false;
     draft_set_code(draft, blob->code_start, blob->code_end, (struct region){0});
+    sweep_codelet(draft, codelet);
     if (!draft_trace(draft, NULL, accept_exit)) {
         /* Code with no way out, such as a call that throws, runs on a whole frame. */
         draft->site->kind = SITE_INTERPRETED;

@@ -84,6 +84,7 @@ const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, 
     draft->is_top = is_top;
     draft->site = &head;
     draft->details = (struct site_details){0};
+    draft->codelet = (struct codelet_state){.fp = expression_of(draft->arch->fp)};
     draft->frames.count = 0;
     sites->resolved_count++;
     bool is_resolved = head.key >> 1 == pc && fill_draft(draft, time) && draft->frames.count <= UINT16_MAX;
