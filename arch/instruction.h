@@ -44,3 +44,15 @@ static inline void instruction_add(struct instruction *instruction, enum effect_
     instruction->effects[instruction->effect_count++] =
         (struct effect){(uint8_t)kind, (uint8_t)to, (uint8_t)from, (int32_t)offset};
 }
+
+/* The constant that the instruction adds to a register. */
+static inline int64_t instruction_added_to(const struct instruction *instruction, unsigned number)
+{
+    int64_t sum = 0;
+
+    for (const struct effect *effect = instruction->effects;
+         effect < instruction->effects + instruction->effect_count; effect++)
+        if (effect->kind == EFFECT_MOVE && effect->to == number && effect->from == number)
+            sum += effect->offset;
+    return sum;
+}

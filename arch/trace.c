@@ -181,8 +181,7 @@ static bool follow(struct tracer *tracer, struct lead lead)
         size_t size;
         lead = (struct lead){step->address + instruction->length, tracer->step_count - 1};
 
-        if ((instruction->flow == FLOW_CALL || instruction->is_poll) && request->is_landmark &&
-            request->is_landmark(request->context, step->address, instruction) &&
+        if (request->is_landmark && request->is_landmark(request->context, step->address, instruction) &&
             offer_exit(tracer, lead.previous))
             return true;
 

@@ -31,7 +31,7 @@ struct trace_request {
     uint64_t pc;
     /* Gives the bytes at an address and how many follow, or NULL outside the code. */
     const uint8_t *(*fetch)(void *context, uint64_t address, size_t *size);
-    /* Optional. Whether the frame's shape is known at this call or poll. */
+    /* Optional. Whether the frame's shape is known at this instruction. */
     bool (*is_landmark)(void *context, uint64_t address, const struct instruction *instruction);
     /* Returns whether the exit told enough. If not, the search goes on. */
     bool (*accept)(void *context, const struct trace_exit *exit);

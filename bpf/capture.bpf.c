@@ -60,8 +60,7 @@ __noinline int send_detached_frames(__u32 pid, __u64 time, __u64 jvm_thread, __u
         return 1;
 
     __u64 array = read_user_word(jvm_thread + target->vframe_array_field);
-    if (array && read_user_word(array) == jvm_thread && /* its owner */
-        !send_region(time, REGION_VFRAME_ARRAY, array, target->vframe_array_size))
+    if (array && !send_region(time, REGION_VFRAME_ARRAY, array, target->vframe_array_size))
         return 0;
 
     __u64 entry = target->chunks.thread_entry ? read_user_word(jvm_thread + target->chunks.thread_entry) : 0;

@@ -22,7 +22,7 @@ enum record_type { RECORD_SAMPLE, RECORD_PIECE };
 enum region_kind {
     REGION_STACK,
     REGION_CHUNK,        /* frames of a virtual thread that are frozen in the Java heap */
-    REGION_VFRAME_ARRAY, /* the frames that a deoptimization is rebuilding */
+    REGION_VFRAME_ARRAY, /* the frame that a deoptimization is replacing */
 };
 
 struct record_header {

@@ -78,8 +78,8 @@ static void catch_signals(struct session *session)
     signal(SIGPIPE, SIG_IGN);
 }
 
-/* There is a descriptor for each CPU and each library. And on a busy host samples must not wait for a turn on the
- * CPU until the ring is full or their code is gone: a higher priority makes the same work come sooner. */
+/* There is a descriptor for each CPU and each library. And on a busy host samples must not wait for a turn on
+ * the CPU until the ring is full or their code is gone: a higher priority makes the same work come sooner. */
 static void raise_limits(void)
 {
     struct rlimit limit;

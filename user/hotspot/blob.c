@@ -29,8 +29,8 @@ static enum blob_kind kind_by_name(const char *name)
     return BLOB_STUB;
 }
 
-/* Copies as much as an nmethod has, unless a smaller blob ends its mapping. Gives nothing for a free block: new
- * blobs are cut from the end of one, and leave the old header standing. */
+/* Copies as much as an nmethod has, unless a smaller blob ends its mapping. Gives nothing for a free block:
+ * new blobs are cut from the end of one, and leave the old header standing. */
 static struct cursor copy_header(const struct vm *vm, uint64_t address)
 {
     const struct layout *layout = &vm->layout;

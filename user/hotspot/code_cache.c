@@ -66,9 +66,7 @@ static uint64_t find_block(const struct code_cache *cache, const struct code_hea
 
 static struct blob *read_block(const struct code_cache *cache, uint64_t block)
 {
-    const struct vm *vm = cache->vm;
-    return field_read(vm->memory, block, vm->layout.block_used) ? blob_read(vm, block + vm->layout.block_size)
-                                                                : NULL;
+    return blob_read(cache->vm, block + cache->vm->layout.block_size);
 }
 
 /* Blobs that overlap compare equal. */

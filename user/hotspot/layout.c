@@ -109,6 +109,9 @@ static void apply_version(struct layout *layout, struct memory *memory)
     layout->unsigned5_bias = layout->jdk >= 20;       /* JDK-8292758 */
     layout->sweeps_by_collection = layout->jdk >= 20; /* JDK-8290025 */
     layout->aligns_array_elements = layout->jdk < 23; /* JDK-8139457 */
+    layout->frame_sp = 0;
+    layout->frame_pc = 8;
+    layout->frame_fp = layout->frame_size > 48 ? 40 : 32; /* virtual threads added an oop map before it */
     layout->stub_description_range = layout->jdk == 8 ? 32 : 24;
 }
 

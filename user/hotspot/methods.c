@@ -157,29 +157,33 @@ static uint64_t saved_bci(const struct method *method, uint64_t bcp)
     return bcp <= UINT16_MAX ? bcp : bcp - method->bytecodes;
 }
 
-static bool agrees(const struct method *method, uint64_t pool_cache, uint64_t bcp)
+static bool agrees(const struct method *method, const struct interpreted_frame *frame, bool is_youngest)
 {
-    return method->pool_cache == pool_cache && saved_bci(method, bcp) <= method->bytecode_size;
+    /* When it starts OSR, JDK 8 saves another pointer as the bcp. */
+    return method->pool_cache == frame->pool_cache &&
+           (is_youngest || saved_bci(method, frame->bcp) <= method->bytecode_size);
 }
 
-frame_id methods_find_interpreted(struct methods *methods, uint64_t address, uint64_t pool_cache,
-                                  uint64_t bcp, uint64_t bcp_register)
+frame_id methods_find_interpreted(struct methods *methods, const struct interpreted_frame *frame,
+                                  bool is_youngest, uint64_t bcp_register)
 {
-    struct method *method = methods_find(methods, address);
+    struct method *method = methods_find(methods, frame->method);
 
     /* Redefinition gives an unchanged method a new constant pool. */
-    if (method && !agrees(method, pool_cache, bcp) &&
+    if (method && !agrees(method, frame, is_youngest) &&
         method->freshness.last_read_at < methods->epochs->sample->time) {
         method->freshness.generation = 0;
-        method = methods_find(methods, address);
+        method = methods_find(methods, frame->method);
     }
-    if (!method || !agrees(method, pool_cache, bcp))
+    if (!method || !agrees(method, frame, is_youngest))
         return 0;
 
     /* The frame's slot is only written before calls. */
     uint64_t bci = bcp_register - method->bytecodes;
     if (bci >= method->bytecode_size)
-        bci = saved_bci(method, bcp);
+        bci = saved_bci(method, frame->bcp);
+    if (bci > method->bytecode_size)
+        return names_frame(methods->vm->names, method->function, FRAME_INTERPRETED, 0);
     if (!method->interpreted_frames)
         method->interpreted_frames = alloc_zeroed(method->bytecode_size + 1, sizeof(frame_id));
     if (!method->interpreted_frames[bci])

@@ -1,6 +1,7 @@
 /* Java methods by address. Names and lines are read at first sight, while the class is still loaded. */
 #pragma once
 
+#include "arch/sender.h"
 #include "base/map.h"
 #include "hotspot/epochs.h"
 
@@ -27,8 +28,8 @@ struct methods {
 /* Returns NULL if there is no method at the address. The result lasts until the next call. */
 struct method *methods_find(struct methods *methods, uint64_t address);
 /* The same, for an interpreted frame, which must agree with its method. Gives that frame. */
-frame_id methods_find_interpreted(struct methods *methods, uint64_t address, uint64_t pool_cache,
-                                  uint64_t bcp, uint64_t bcp_register);
+frame_id methods_find_interpreted(struct methods *methods, const struct interpreted_frame *frame,
+                                  bool is_youngest, uint64_t bcp_register);
 /* Ends a sample. What was read for one that is not proved may have been torn, and is dropped. */
 void methods_end_sample(struct methods *methods, bool is_proved);
 void methods_free(struct methods *methods);

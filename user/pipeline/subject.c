@@ -10,7 +10,6 @@ enum {
      */
     START_UP_MS = 3000,
     MAX_SLOT_SEARCHES = 64,
-    MAX_REBUILT_FRAMES = 64,
 };
 
 static void begin_program(struct subject *subject)
@@ -115,8 +114,7 @@ static void update_config(struct subject *subject)
         config.window_offset = jvm->window_offset;
         config.window_size = jvm->window_size;
         config.vframe_array_field = (uint32_t)layout->thread_vframe_array.offset;
-        config.vframe_array_size =
-            (uint32_t)(layout->vframe_array_size + MAX_REBUILT_FRAMES * layout->vframe_size);
+        config.vframe_array_size = (uint32_t)(layout->deoptimized_caller.offset + layout->frame_size);
         config.collections_address = jvm->epochs.collections_address;
         config.chunks = chunk_path_of(jvm);
     }

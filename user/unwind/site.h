@@ -37,6 +37,7 @@ struct site {
 struct site_details {
     struct rule *rules[SITE_MAX_RULES];
     size_t rule_count;
+    bool knows_target; /* the first rule gives the registers after the jump */
     struct expression value;
     uint64_t known_since;
 };

@@ -63,7 +63,8 @@ bool draft_add_exit_rules(struct site_draft *draft, const struct trace_exit *exi
     enum flow flow = exit->instruction->flow;
     struct rule_builder rule;
 
-    if (flow != FLOW_JUMP && trace_rule_return(exit, &rule))
+    draft->details.knows_target = flow != FLOW_JUMP && trace_rule_return(exit, &rule);
+    if (draft->details.knows_target)
         draft_add_rule(draft, &rule);
     if (flow != FLOW_RETURN && trace_rule_tail_call(state, &rule))
         draft_add_rule(draft, &rule);

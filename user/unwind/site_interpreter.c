@@ -1,22 +1,24 @@
 /* Nearly everywhere in the interpreter, fp points at a whole frame. The exceptions are method entries, before
  * the frame is filled in, and returns, exceptions and OSR, after it is popped. */
-#include "base/text.h"
 #include "unwind/site.h"
 
 struct sweep {
     bool has_frame;
     bool is_building; /* fp has just been set, and sp has only moved by constants since */
     int32_t fp_above_sp;
+    uint64_t frameless_target; /* of the last branch that was taken without a frame */
 };
 
-static void sweep_over(struct sweep *sweep, const struct arch *arch, const struct instruction *instruction, bool is_entry)
+static void sweep_over(struct sweep *sweep, const struct arch *arch, const struct instruction *instruction,
+                       uint64_t next, bool is_entry)
 {
-    for (const struct effect *effect = instruction->effects; effect < instruction->effects + instruction->effect_count; effect++) {
+    for (const struct effect *effect = instruction->effects;
+         effect < instruction->effects + instruction->effect_count; effect++) {
         bool is_from_sp = effect->kind == EFFECT_MOVE && effect->from == arch->sp;
         if (effect->kind == EFFECT_STORE)
             continue;
         if (effect->to == arch->fp)
-            *sweep = (struct sweep){effect->kind == EFFECT_MOVE, is_entry && is_from_sp, effect->offset};
+            *sweep = (struct sweep){effect->kind == EFFECT_MOVE, is_entry && is_from_sp, effect->offset, 0};
         if (effect->to == arch->sp) {
             sweep->is_building &= is_from_sp;
             sweep->fp_above_sp -= sweep->is_building ? effect->offset : 0;
@@ -24,14 +26,17 @@ static void sweep_over(struct sweep *sweep, const struct arch *arch, const struc
     }
     bool goes_on = instruction->flow == FLOW_NEXT || instruction->flow == FLOW_BRANCH;
     sweep->is_building &= goes_on && !(instruction->clobbered & REGISTER_BIT(arch->sp));
+    if (!sweep->has_frame && instruction->flow == FLOW_BRANCH)
+        sweep->frameless_target = instruction->target;
     /* Code that follows a jump is reached from elsewhere. Outside an entry, that is from a whole frame. */
-    sweep->has_frame |= !goes_on && instruction->flow != FLOW_CALL && !is_entry;
+    sweep->has_frame |=
+        !goes_on && instruction->flow != FLOW_CALL && !is_entry && next != sweep->frameless_target;
 }
 
 /* Reads the codelet from its start, for what has become of fp by the pc. */
 static void sweep_codelet(struct site_draft *draft, const struct stub *codelet)
 {
-    bool is_entry = text_starts_with(names_get_string(draft->names, codelet->name), "method entry point");
+    bool is_entry = strstr(names_get_string(draft->names, codelet->name), "method entry point");
     struct sweep sweep = {.has_frame = !is_entry};
     struct instruction instruction;
     uint64_t address = codelet->start;
@@ -44,7 +49,7 @@ static void sweep_codelet(struct site_draft *draft, const struct stub *codelet)
     for (; address < draft->pc && (code = draft_fetch(draft, address, &size)) &&
            draft->arch->decode(code, size, address, &instruction);
          address += instruction.length)
-        sweep_over(&sweep, draft->arch, &instruction, is_entry);
+        sweep_over(&sweep, draft->arch, &instruction, address + instruction.length, is_entry);
     draft->codelet = (struct codelet_state){is_entry, sweep.has_frame, expression_of(draft->arch->fp)};
     if (sweep.is_building)
         draft->codelet.fp = expression_plus(expression_of(draft->arch->sp), sweep.fp_above_sp);
@@ -55,7 +60,8 @@ static struct expression slot(struct expression fp, int index)
     return expression_plus(fp, 8 * (int64_t)index);
 }
 
-static bool has_slots_to_fill(const struct interpreter_slots *slots, const struct trace_state *state, struct expression fp)
+static bool has_slots_to_fill(const struct interpreter_slots *slots, const struct trace_state *state,
+                              struct expression fp)
 {
     const int checked[] = {slots->sender_sp, slots->method, slots->pool_cache, slots->locals, slots->bcp};
 
@@ -101,7 +107,8 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
         return accept_frame(draft, state, draft->codelet.fp);
     if (!expression_equals(fp, draft->codelet.fp) && !draft->codelet.is_entry)
         return false;
-    /* A call or a throw. Only the small routines that the interpreter calls get to a `ret` with fp as it is. */
+    /* A call or a throw. Only the small routines that the interpreter calls get to a `ret` with fp as it is.
+     */
     if (exit->instruction->flow != FLOW_RETURN && draft->codelet.has_frame)
         return accept_frame(draft, state, draft->codelet.fp);
 

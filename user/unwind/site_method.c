@@ -42,7 +42,8 @@ static bool is_safepoint(void *context, uint64_t address, const struct instructi
     const struct blob *blob = ((struct site_draft *)context)->site->blob;
     uint64_t pc = instruction->is_poll ? address : address + instruction->length;
 
-    return scopes_at(&blob->scopes, (uint32_t)(pc - blob->code_start)) != NO_SCOPE;
+    return (instruction->flow == FLOW_CALL || instruction->is_poll) &&
+           scopes_at(&blob->scopes, (uint32_t)(pc - blob->code_start)) != NO_SCOPE;
 }
 
 /* Whether a rule only says what the frame size says. */
@@ -100,6 +101,25 @@ static void trace(struct site_draft *draft, struct blob *blob)
         draft->site->kind = SITE_FIXED_FRAME;
 }
 
+/* On its way to the deoptimization blob the handler makes a return address, which x86-64 pushes. */
+static uint32_t pushed_by_deopt_handler(struct site_draft *draft, struct blob *blob)
+{
+    const uint8_t *code = blob_code(&draft->jvm->vm, blob);
+    uint64_t address = blob->deopt_handlers[blob->deopt_handlers[1] > blob->deopt_handlers[0] &&
+                                            blob->deopt_handlers[1] <= draft->pc];
+    struct instruction instruction;
+    uint32_t pushed = 0;
+
+    for (; code && blob_holds(blob, address) && address < draft->pc &&
+           draft->arch->decode(code + (address - blob->code_start), blob->code_end - address, address,
+                               &instruction);
+         address += instruction.length)
+        pushed = instruction.flow == FLOW_NEXT
+                     ? pushed - (uint32_t)instruction_added_to(&instruction, draft->arch->sp)
+                     : 0;
+    return pushed;
+}
+
 static bool resolve_native_wrapper(struct site_draft *draft, struct blob *blob)
 {
     if (!add_own_frame(draft, blob))
@@ -137,6 +157,7 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
     /* The exception and deoptimization handlers run on the method's frame, and hand it over as it is. */
     if (pc >= blob->handlers) {
         site->kind = SITE_FIXED_FRAME;
+        site->frame_size += pushed_by_deopt_handler(draft, blob);
         return add_own_frame(draft, blob);
     }
 

@@ -1,23 +1,26 @@
 #include "unwind/site.h"
 
-static bool has_fixed_frame(void *context, uint64_t address, const struct instruction *instruction)
+/* Around a call into the VM a stub sets and clears the thread's anchor. Its frame then has its stated size.
+ */
+static bool touches_anchor(void *context, uint64_t address, const struct instruction *instruction)
 {
+    const struct site_draft *draft = context;
+    const struct layout *layout = &draft->jvm->vm.layout;
+    const struct effect *effect = instruction->effects;
+
     (void)address;
-    return instruction->flow == FLOW_CALL && ((struct site_draft *)context)->site->blob->frame_size;
+    return draft->site->blob->frame_size && instruction->effect_count == 1 && effect->kind == EFFECT_STORE &&
+           effect->to == draft->arch->java_thread &&
+           (uint64_t)effect->offset == layout->thread_anchor.offset + layout->anchor_sp.offset;
 }
 
-/* Before it calls the VM, a stub stores its sp in the thread's anchor, and its frame has its stated size. */
-static bool accept_call_into_vm(struct site_draft *draft, const struct trace_state *state)
+static bool accept_whole_frame(struct site_draft *draft, const struct trace_state *state)
 {
-    const struct layout *layout = &draft->jvm->vm.layout;
-    struct expression anchor =
-        expression_plus(expression_of(draft->arch->java_thread),
-                        (int64_t)(layout->thread_anchor.offset + layout->anchor_sp.offset));
+    struct expression sender_sp =
+        expression_plus(state->registers[draft->arch->sp], draft->site->blob->frame_size);
     struct rule_builder rule;
 
-    if (!trace_has_stored(state, anchor) ||
-        !trace_rule_frame(state, expression_plus(trace_load(state, anchor), draft->site->blob->frame_size),
-                          &rule))
+    if (!trace_rule_frame(state, sender_sp, &rule))
         return false;
     draft_add_rule(draft, &rule);
     return true;
@@ -46,8 +49,8 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
     enum blob_kind kind = draft->site->blob->kind;
     enum flow flow = exit->instruction->flow;
 
-    if (flow == FLOW_CALL)
-        return accept_call_into_vm(draft, exit->state);
+    if (flow == FLOW_NEXT)
+        return accept_whole_frame(draft, exit->state);
     if (kind == BLOB_ADAPTERS && flow == FLOW_INDIRECT_JUMP)
         return accept_adapter_exit(draft, exit->state);
     return draft_add_exit_rules(draft, exit);
@@ -72,6 +75,6 @@ bool site_resolve_stub(struct site_draft *draft, struct blob *blob)
 
     site->kind = is_call_stub ? SITE_CALL_STUB : SITE_BY_RULE;
     draft_set_code(draft, blob->code_start, blob->code_end, (struct region){0});
-    draft_trace(draft, has_fixed_frame, accept_exit);
+    draft_trace(draft, touches_anchor, accept_exit);
     return true;
 }

@@ -26,7 +26,7 @@ struct walk {
 
     struct anchor anchor;
     uint64_t continuation_entry;
-    bool has_used_chunks;
+    bool has_used_chunks, has_used_vframe_array;
 
     frame_list *frames;
     size_t proved_frames; /* those before the first that rests on entries read after the sample */
@@ -74,7 +74,7 @@ static inline uint64_t walk_thread_word(const struct walk *walk, uint64_t offset
 enum outcome walk_step_interpreted(struct walk *walk, struct frame_memory *memory, uint64_t fp,
                                    bool is_frozen);
 enum outcome walk_step_interpreter_entry(struct walk *walk, const struct site *site);
-enum outcome walk_step_over_rebuilt_frames(struct walk *walk);
+enum outcome walk_step_deoptimized_frame(struct walk *walk);
 /* Replaces the site of a deoptimization handler with that of the call it stands in for; NULL if that fails.
  */
 const struct site *walk_original_site(struct walk *walk, struct frame_memory *memory,
@@ -83,3 +83,4 @@ const struct site *walk_original_site(struct walk *walk, struct frame_memory *me
 /* walk_continuation.c */
 enum outcome walk_step_frozen_frames(struct walk *walk);
 enum outcome walk_step_continuation_entry(struct walk *walk);
+enum outcome walk_return_to_continuation_entry(struct walk *walk);

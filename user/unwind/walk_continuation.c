@@ -109,3 +109,16 @@ enum outcome walk_step_continuation_entry(struct walk *walk)
     walk->floor = walk_sp(walk);
     return WALK_WHOLE;
 }
+
+/* Only Continuation.enter returns here. Where the JVM has named the caller, it has skipped the frozen frames.
+ */
+enum outcome walk_return_to_continuation_entry(struct walk *walk)
+{
+    size_t count = walk->frames->count;
+    bool is_from_enter =
+        !count || !frame_kind_is_java(names_get_frame(walk->names, walk->frames->items[count - 1])->kind) ||
+        function_of(walk, count - 1) == walk->jvm->continuations.enter_function;
+
+    return is_from_enter || !walk->snapshot->chunk_count ? walk_step_continuation_entry(walk)
+                                                         : walk_step_frozen_frames(walk);
+}

@@ -7,7 +7,7 @@ enum outcome walk_step_interpreted(struct walk *walk, struct frame_memory *memor
 
     if (!sender_read_interpreted(walk->arch, &walk->jvm->slots, memory, fp, walk->floor, is_frozen, &frame))
         return WALK_BAD_INTERPRETED_FRAME;
-    frame_id id = methods_find_interpreted(&walk->jvm->methods, frame.method, frame.pool_cache, frame.bcp,
+    frame_id id = methods_find_interpreted(&walk->jvm->methods, &frame, walk->callee != CALLEE_JAVA,
                                            walk_register(walk, walk->arch->bcp));
     if (!id)
         return WALK_BAD_INTERPRETED_FRAME;
@@ -19,24 +19,16 @@ enum outcome walk_step_interpreted(struct walk *walk, struct frame_memory *memor
     return WALK_WHOLE;
 }
 
-static bool add_interpreted_frame(struct walk *walk, uint64_t method_address, int32_t bci)
-{
-    const struct method *method = methods_find(&walk->jvm->methods, method_address);
-
-    if (!method)
-        return false;
-    frame_id id = names_frame(walk->names, method->function, FRAME_INTERPRETED, method_line(method, bci));
-    walk_add_frames(walk, &id, 1);
-    return true;
-}
-
 enum outcome walk_step_interpreter_entry(struct walk *walk, const struct site *site)
 {
-    uint64_t method;
+    const struct method *method;
+    uint64_t address;
 
-    if (!expression_evaluate(&site->details->value, &walk->registers, &walk->memory, &method) ||
-        !add_interpreted_frame(walk, method, 0))
+    if (!expression_evaluate(&site->details->value, &walk->registers, &walk->memory, &address) ||
+        !(method = methods_find(&walk->jvm->methods, address)))
         return WALK_BAD_INTERPRETED_FRAME;
+    frame_id id = names_frame(walk->names, method->function, FRAME_INTERPRETED, method_line(method, 0));
+    walk_add_frames(walk, &id, 1);
     rule_apply(site->details->rules[0], &walk->registers, &walk->memory, &walk->registers);
     sender_set(walk->arch, &walk->registers, walk_register(walk, REGISTER_PC),
                walk_register(walk, walk->arch->sp), walk_register(walk, walk->arch->fp));
@@ -44,30 +36,28 @@ enum outcome walk_step_interpreter_entry(struct walk *walk, const struct site *s
     return WALK_WHOLE;
 }
 
-/* A deoptimization replaces one compiled frame with empty interpreted ones, and then fills them in from the
- * vframeArray. Their links are there from the start; their methods are only in the array. */
-enum outcome walk_step_over_rebuilt_frames(struct walk *walk)
+/* A deoptimization pops one compiled frame, pushes empty interpreted ones and then fills them in. Meanwhile
+ * the stack cannot be read, but the vframeArray has the compiled frame's pc and its caller. */
+enum outcome walk_step_deoptimized_frame(struct walk *walk)
 {
     const struct layout *layout = &walk->jvm->vm.layout;
     const struct region *region = &walk->snapshot->vframe_array;
     struct cursor array = {.bytes = region->bytes, .size = region->size};
-    uint64_t count = field_get(&array, layout->vframe_count);
-    uint64_t element = layout->vframe_array_size - layout->vframe_size; /* the array ends in its first */
+    uint64_t pc = cursor_take_at(&array, layout->deoptimized_frame.offset + layout->frame_pc, 8);
+    uint64_t caller = layout->deoptimized_caller.offset;
+    const struct site *site = sites_find(walk->sites, pc, false, 0);
 
-    for (uint64_t i = 0; i < count; i++, element += layout->vframe_size) {
-        uint64_t method = cursor_take_at(&array, element + layout->vframe_method.offset, 8);
-        int32_t bci = (int32_t)cursor_take_at(&array, element + layout->vframe_bci.offset, 4);
-        uint64_t fp = walk_register(walk, walk->arch->fp), sender_sp;
-        if (fp < walk->floor || !add_interpreted_frame(walk, method, bci) ||
-            !frame_memory_read(&walk->memory, fp + 8 * (uint64_t)(int64_t)walk->jvm->slots.sender_sp,
-                               &sender_sp) ||
-            !sender_at(walk->arch, &walk->memory, fp + 16, &walk->registers))
-            return WALK_DEOPTIMIZING;
-        walk->registers.value[walk->arch->sp] = sender_sp;
-        walk->floor = fp + 8;
-    }
+    if (!site || site->kind != SITE_FIXED_FRAME)
+        return WALK_DEOPTIMIZING;
+    walk_add_frames(walk, site->frames, site->frame_count);
+    sender_set(walk->arch, &walk->registers, cursor_take_at(&array, caller + layout->frame_pc, 8),
+               cursor_take_at(&array, caller + layout->frame_sp, 8),
+               cursor_take_at(&array, caller + layout->frame_fp, 8));
     walk->callee = CALLEE_JAVA;
-    return count ? WALK_WHOLE : WALK_DEOPTIMIZING;
+    walk->floor = walk_sp(walk);
+    walk->anchor.sp = 0;
+    walk->has_used_vframe_array = true;
+    return WALK_WHOLE;
 }
 
 const struct site *walk_original_site(struct walk *walk, struct frame_memory *memory, const struct site *site)

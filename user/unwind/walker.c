@@ -72,7 +72,14 @@ static enum outcome pick_rule(struct walk *walk, const struct site *site)
             return WALK_WHOLE;
         }
     }
-    return WALK_BAD_SENDER;
+    /* The jump may also go to the middle of a method, such as to a catch block. The thread is as good as
+     * there. */
+    if (!details->knows_target || !apply(walk, details->rules[0], &sender) ||
+        !code_cache_holds(&walk->jvm->code, sender.value[REGISTER_PC]))
+        return WALK_BAD_SENDER;
+    walk->registers = sender;
+    walk->callee = CALLEE_NONE;
+    return WALK_WHOLE;
 }
 
 static enum outcome step_by_rule(struct walk *walk, const struct site *site)
@@ -102,14 +109,7 @@ static enum outcome step_from_anchor(struct walk *walk, const struct blob *blob)
     uint64_t sp = walk->anchor.sp;
 
     walk->anchor.sp = 0;
-    enum outcome outcome =
-        step_fixed_frame(walk, sp, blob->frame_size, blob_is_method(blob) ? CALLEE_JAVA : CALLEE_STUB);
-    if (outcome != WALK_WHOLE || blob->kind != BLOB_DEOPTIMIZATION || !walk->snapshot->vframe_array.size)
-        return outcome;
-    const struct site *sender = sites_find(walk->sites, walk_pc(walk), false, 0);
-    return sender && sender->blob && sender->blob->kind == BLOB_INTERPRETER
-               ? walk_step_over_rebuilt_frames(walk)
-               : outcome;
+    return step_fixed_frame(walk, sp, blob->frame_size, blob_is_method(blob) ? CALLEE_JAVA : CALLEE_STUB);
 }
 
 static enum outcome step_call_stub(struct walk *walk, const struct site *site)
@@ -132,8 +132,9 @@ static enum outcome step_signal_return(struct walk *walk, const struct site *sit
 
 static bool is_anchored(const struct walk *walk, const struct site *site)
 {
-    return walk->anchor.sp && site->blob && site->blob->frame_size &&
-           blob_holds(site->blob, walk->anchor.pc - 1) && walk->anchor.sp >= walk->floor;
+    return walk->anchor.sp && site->kind == SITE_BY_RULE && site->blob && site->blob->kind != BLOB_NMETHOD &&
+           site->blob->frame_size && blob_holds(site->blob, walk->anchor.pc - 1) &&
+           walk->anchor.sp >= walk->floor;
 }
 
 static enum outcome step(struct walk *walk, const struct site *site)
@@ -154,7 +155,7 @@ static enum outcome step(struct walk *walk, const struct site *site)
         return step_call_stub(walk, site);
     case SITE_CONTINUATION_ENTRY:
         if (walk->callee == CALLEE_JAVA)
-            return walk_step_continuation_entry(walk);
+            return walk_return_to_continuation_entry(walk);
         break;
     case SITE_CONTINUATION_STUB:
         if (walk->callee == CALLEE_JAVA || walk->callee == CALLEE_STUB)
@@ -168,6 +169,9 @@ static enum outcome step(struct walk *walk, const struct site *site)
 
     walk_add_frames(walk, site->frames, site->frame_count);
     walk->has_coarse_leaf |= site->is_coarse;
+    if (walk->snapshot->vframe_array.size && !walk->has_used_vframe_array && site->blob &&
+        site->blob->kind == BLOB_DEOPTIMIZATION)
+        return walk_step_deoptimized_frame(walk);
     if (is_anchored(walk, site))
         return step_from_anchor(walk, site->blob);
     if (site->kind == SITE_FIXED_FRAME)
@@ -219,7 +223,7 @@ static enum outcome walk_on(struct walk *walk)
         in_place = walk->floor > floor ? 0 : in_place + 1;
         if (in_place > MAX_STEPS_IN_PLACE)
             return WALK_BAD_SENDER;
-        if (site->blob && walk->anchor.sp < walk->floor)
+        if (site->blob && (walk->anchor.sp < walk->floor || walk->anchor.sp < walk_sp(walk)))
             walk->anchor.sp = 0;
     }
     return WALK_BAD_SENDER;
