@@ -48,4 +48,5 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
+include tests/tests.mk
 -include $(OBJECTS:.o=.d)

@@ -124,7 +124,6 @@ static struct blob *load(struct code_cache *cache, uint64_t pc)
     if (!blob_is_method(blob))
         blob->freshness.first_read_at = 0;
     epochs_use(cache->epochs, &blob->freshness, blob->lifetime);
-    code_cache_touch(cache, blob);
     return blob;
 }
 
@@ -137,23 +136,13 @@ struct blob *code_cache_find(struct code_cache *cache, uint64_t pc)
     return blob && blob_holds(blob, pc) ? blob : NULL;
 }
 
-void code_cache_touch(struct code_cache *cache, struct blob *blob)
+void code_cache_bury(struct code_cache *cache, void (*forget)(void *context, struct blob *), void *context)
 {
-    if (blob_is_method(blob))
-        vector_push(&cache->touched_in_sample, blob);
-}
-
-void code_cache_end_sample(struct code_cache *cache, bool is_proved,
-                           void (*forget)(void *context, struct blob *), void *context)
-{
-    vector_for_each (blob, &cache->touched_in_sample)
-        if (!is_proved)
-            evict(cache, *blob);
     vector_for_each (blob, &cache->dead) {
         forget(context, *blob);
         blob_free(*blob);
     }
-    cache->touched_in_sample.count = cache->dead.count = 0;
+    cache->dead.count = 0;
 }
 
 void code_cache_evict_all(struct code_cache *cache)
@@ -164,7 +153,6 @@ void code_cache_evict_all(struct code_cache *cache)
 
 void code_cache_free(struct code_cache *cache)
 {
-    vector_free(&cache->touched_in_sample);
     vector_free(&cache->dead);
 }
 

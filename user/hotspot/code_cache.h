@@ -18,7 +18,7 @@ struct code_cache {
     uint64_t start, end; /* around all heaps */
 
     void *tree;
-    blob_list touched_in_sample, dead;
+    blob_list dead;
 };
 
 /* Finds the heaps, which come into being while the JVM starts. */
@@ -29,7 +29,7 @@ static inline bool code_cache_holds(const struct code_cache *cache, uint64_t pc)
     return pc >= cache->start && pc < cache->end;
 }
 
-/* Returns NULL if no live blob's code holds the pc. The blob lasts until the sample ends. */
+/* Returns NULL if no live blob's code holds the pc. The blob lasts until the next burial. */
 struct blob *code_cache_find(struct code_cache *cache, uint64_t pc);
 /* Returns false, and evicts the blob, if something else has taken its place. */
 bool code_cache_recheck(struct code_cache *cache, struct blob *blob);
@@ -43,14 +43,10 @@ static inline bool code_cache_use(struct code_cache *cache, struct blob *blob)
     return true;
 }
 
-/* Notes that more has been read about a blob during this sample, so that it stands or falls with the sample.
- */
-void code_cache_touch(struct code_cache *cache, struct blob *blob);
-/* Passes each blob that has died to `forget` before freeing it. */
-void code_cache_end_sample(struct code_cache *cache, bool is_proved,
-                           void (*forget)(void *context, struct blob *), void *context);
+/* Frees the blobs that have died, passing each to `forget` first. */
+void code_cache_bury(struct code_cache *cache, void (*forget)(void *context, struct blob *), void *context);
 void code_cache_evict_all(struct code_cache *cache);
-/* Every blob must have been evicted, and a sample ended. */
+/* Every blob must have been evicted and buried. */
 void code_cache_free(struct code_cache *cache);
 
 /* Walks the first blobs of each heap for one of this kind. Returns it for blob_free, or NULL. */

@@ -7,9 +7,9 @@ enum { MAX_PERF_DATA = 4 << 20, UNLOADING_LINGERS_MS = 1500 };
 /* Freeing code that was on a stack takes this many steps of the sweeper, or of the collector's code epoch. */
 enum { SWEEPS_TO_FREE = 2 };
 
-static void locate_unload_counters(struct epochs *epochs)
+static void locate_perf_counters(struct epochs *epochs)
 {
-    static const char *const names[] = {"java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses"};
+    static const char *const names[PERF_COUNTER_COUNT] = {"java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses", "sun.ci.totalCompiles"};
     const struct vm *vm = epochs->vm;
     const struct layout *layout = &vm->layout;
     uint64_t start = field_read_static(vm->memory, layout->perf_data);
@@ -22,7 +22,7 @@ static void locate_unload_counters(struct epochs *epochs)
         for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
             if (name < entry.size && strlen(names[i]) < entry.size - name &&
                 memcmp(entry.bytes + name, names[i], strlen(names[i]) + 1) == 0)
-                epochs->unloaded_addresses[i] = start + at + field_get(&entry, layout->perf_entry_data);
+                epochs->perf_addresses[i] = start + at + field_get(&entry, layout->perf_entry_data);
         uint64_t length = field_get(&entry, layout->perf_entry_length);
         at = length && length < entry.size ? at + length : data.size;
     }
@@ -39,7 +39,7 @@ static void set_generations(const struct epochs *epochs, const struct epoch *las
     uint32_t next = (uint32_t)epochs->count + 1;
     bool has_unloaded = epoch->unloaded_classes != last->unloaded_classes;
     /* Nothing counts the freeing of redefined methods, but it follows a collection. */
-    bool follows_collections = !epochs->unloaded_addresses[0] || epochs->can_redefine;
+    bool follows_collections = !epochs->perf_addresses[PERF_UNLOADED] || epochs->can_redefine;
 
     if (!follows_collections || epochs->collections_address) {
         uint32_t kept = last->generation[LIFETIME_CLASS];
@@ -48,10 +48,10 @@ static void set_generations(const struct epochs *epochs, const struct epoch *las
     }
     /* Code also dies with its class. */
     if (epochs->vm->layout.code_sweeps && (epochs->vm->layout.sweeps_by_collection ||
-                                           epochs->unloaded_addresses[0] || epochs->collections_address)) {
+                                           epochs->perf_addresses[PERF_UNLOADED] || epochs->collections_address)) {
         uint32_t kept = last->generation[LIFETIME_CODE];
         bool moves = epoch->sweeps != last->sweeps || has_unloaded ||
-                     (!epochs->unloaded_addresses[0] && epoch->collections != last->collections);
+                     (!epochs->perf_addresses[PERF_UNLOADED] && epoch->collections != last->collections);
         epoch->generation[LIFETIME_CODE] = moves || !kept ? next : kept;
     }
 }
@@ -66,8 +66,9 @@ static void read_counters(struct epochs *epochs)
     uint8_t can_redefine = 0;
     struct span wanted[] = {
         {epochs->collections_address, &epoch.collections, sizeof(epoch.collections), false},
-        {epochs->unloaded_addresses[0], &unloaded[0], sizeof(unloaded[0]), false},
-        {epochs->unloaded_addresses[1], &unloaded[1], sizeof(unloaded[1]), false},
+        {epochs->perf_addresses[PERF_UNLOADED], &unloaded[0], sizeof(unloaded[0]), false},
+        {epochs->perf_addresses[PERF_UNLOADED_SHARED], &unloaded[1], sizeof(unloaded[1]), false},
+        {epochs->perf_addresses[PERF_COMPILATIONS], &epoch.compilations, sizeof(epoch.compilations), false},
         {vm->layout.code_sweeps, &sweeps, sizeof(sweeps), false},
         {vm->layout.can_redefine.offset, &can_redefine, sizeof(can_redefine), false},
     };
@@ -87,7 +88,7 @@ static void read_counters(struct epochs *epochs)
     set_generations(epochs, last, &epoch);
     if (epochs->count && epoch.collections == last->collections && epoch.sweeps == last->sweeps &&
         memcmp(epoch.generation, last->generation, sizeof(epoch.generation)) == 0 &&
-        epoch.unloaded_classes == last->unloaded_classes)
+        epoch.unloaded_classes == last->unloaded_classes && epoch.compilations == last->compilations)
         return;
     if (epochs->count && epoch.unloaded_classes != last->unloaded_classes)
         epochs_note_replaced(epochs);
@@ -103,7 +104,7 @@ void epochs_locate(struct epochs *epochs, const struct vm *vm, const struct flag
     /* These two collectors begin concurrent cycles without counting them. */
     if (heap && !flags->is_set[FLAG_SHENANDOAH] && !flags->is_set[FLAG_CMS])
         epochs->collections_address = heap + vm->layout.heap_collections.offset;
-    locate_unload_counters(epochs);
+    locate_perf_counters(epochs);
     read_counters(epochs);
 }
 
@@ -140,9 +141,9 @@ static bool is_proved(const struct epochs *epochs, const struct epoch *now)
 
     bool classes_stayed =
         no_collection || no_cycle ||
-        (epochs->unloaded_addresses[0] ? then->unloaded_classes == now->unloaded_classes : is_calm);
-    bool code_stayed =
-        now->sweeps - then->sweeps < SWEEPS_TO_FREE || (layout->sweeps_by_collection && no_collection);
+        (epochs->perf_addresses[PERF_UNLOADED] ? then->unloaded_classes == now->unloaded_classes : is_calm);
+    bool nothing_compiled = now->compilations && then->compilations == now->compilations;
+    bool code_stayed = now->sweeps - then->sweeps < SWEEPS_TO_FREE || (layout->sweeps_by_collection && no_collection) || nothing_compiled;
     return classes_stayed && (code_stayed || !epochs->needs_proof[LIFETIME_CODE]);
 }
 

@@ -28,17 +28,18 @@ struct freshness {
 
 struct epoch {
     uint64_t since;
-    uint64_t unloaded_classes, sweeps;
+    uint64_t unloaded_classes, sweeps, compilations;
     uint32_t collections;
     uint32_t generation[LIFETIME_COUNT];
 };
 
-enum { EPOCH_HISTORY = 64 };
+enum perf_counter { PERF_UNLOADED, PERF_UNLOADED_SHARED, PERF_COMPILATIONS, PERF_COUNTER_COUNT };
+enum { EPOCH_HISTORY = 256 };
 
 struct epochs {
     const struct vm *vm;
     uint64_t collections_address; /* 0 unless every cycle that can unload is counted when it starts */
-    uint64_t unloaded_addresses[2];
+    uint64_t perf_addresses[PERF_COUNTER_COUNT]; /* 0 without perf data */
     bool can_redefine;
 
     struct epoch history[EPOCH_HISTORY];

@@ -134,7 +134,6 @@ static struct method *reread(struct methods *methods, uint64_t address, struct m
     if (method) {
         epochs_note_new(methods->epochs, &method->freshness);
         map_put(&methods->by_address, address, method);
-        vector_push(&methods->new_in_sample, address);
     }
     return method;
 }
@@ -192,18 +191,9 @@ frame_id methods_find_interpreted(struct methods *methods, const struct interpre
     return method->interpreted_frames[bci];
 }
 
-void methods_end_sample(struct methods *methods, bool is_proved)
-{
-    vector_for_each (address, &methods->new_in_sample)
-        if (!is_proved)
-            free_method(map_remove(&methods->by_address, *address));
-    methods->new_in_sample.count = 0;
-}
-
 void methods_free(struct methods *methods)
 {
     map_clear(&methods->by_address, free_method);
-    vector_free(&methods->new_in_sample);
 }
 
 /* As the JVM does it: the first entry at the index, or else the last of the nearest ones before it. */

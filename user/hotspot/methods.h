@@ -22,7 +22,6 @@ struct methods {
     const struct vm *vm;
     struct epochs *epochs;
     struct map by_address;
-    VECTOR(uint64_t) new_in_sample;
 };
 
 /* Returns NULL if there is no method at the address. The result lasts until the next call. */
@@ -30,8 +29,6 @@ struct method *methods_find(struct methods *methods, uint64_t address);
 /* The same, for an interpreted frame, which must agree with its method. Gives that frame. */
 frame_id methods_find_interpreted(struct methods *methods, const struct interpreted_frame *frame,
                                   bool is_youngest, uint64_t bcp_register);
-/* Ends a sample. What was read for one that is not proved may have been torn, and is dropped. */
-void methods_end_sample(struct methods *methods, bool is_proved);
 void methods_free(struct methods *methods);
 
 /* Returns 0 if the method has no line numbers. */

@@ -21,6 +21,11 @@ frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char
     return names_frame(names, names_function(names, "", name, ""), kind, 0);
 }
 
+void names_rename(struct names *names, function_id function, const char *name)
+{
+    *(struct function *)names_get_function(names, function) = (struct function){.name = pool_intern_text(&names->strings, name)};
+}
+
 void names_free(struct names *names)
 {
     pool_free(&names->strings);

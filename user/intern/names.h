@@ -40,6 +40,8 @@ function_id names_function(struct names *names, const char *owner, const char *n
 frame_id names_frame(struct names *names, function_id function, enum frame_kind kind, uint16_t line);
 /* A frame that is only a name. */
 frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char *name);
+/* For a function that could not be named when its frames were made. It does not merge with a namesake. */
+void names_rename(struct names *names, function_id function, const char *name);
 void names_free(struct names *names);
 
 static inline const char *names_get_string(const struct names *names, string_id id)

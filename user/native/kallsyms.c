@@ -2,19 +2,24 @@
 
 #include <stdio.h>
 
+#include "base/map.h"
 #include "base/sorted.h"
 
-struct kernel_symbol {
+enum { MAX_NAME = 128 };
+
+struct unnamed {
     uint64_t address;
-    uint32_t name; /* an offset into `text` */
-    frame_id frame;
+    function_id function;
+    /* The last symbol that begins after the address before this one, and not after this one */
+    uint64_t symbol;
+    char name[MAX_NAME];
 };
 
 struct kallsyms {
     struct names *names;
-    FILE *file; /* NULL once read */
-    VECTOR(struct kernel_symbol) symbols;
-    VECTOR(char) text;
+    FILE *file;
+    struct map frames;
+    VECTOR(struct unnamed) unnamed;
 };
 
 struct kallsyms *kallsyms_open(struct names *names)
@@ -32,41 +37,59 @@ void kallsyms_close(struct kallsyms *kallsyms)
         return;
     if (kallsyms->file)
         fclose(kallsyms->file);
-    vector_free(&kallsyms->symbols);
-    vector_free(&kallsyms->text);
+    map_clear(&kallsyms->frames, NULL);
+    vector_free(&kallsyms->unnamed);
     free(kallsyms);
-}
-
-/* A line reads ADDRESS TYPE NAME, and for a module goes on after a tab. */
-static void load(struct kallsyms *kallsyms)
-{
-    char line[1024], *rest;
-
-    while (fgets(line, sizeof(line), kallsyms->file)) {
-        uint64_t address = strtoull(line, &rest, 16);
-        /* __pfx_ marks the padding before each function. */
-        if (!address || strlen(rest) < 4 || !strchr("tTwW", rest[1]) || strncmp(rest + 3, "__pfx_", 6) == 0)
-            continue;
-        char *name = rest + 3;
-        name[strcspn(name, "\t\n")] = '\0';
-        vector_push(&kallsyms->symbols, (struct kernel_symbol){address, (uint32_t)kallsyms->text.count, 0});
-        vector_append(&kallsyms->text, name, strlen(name) + 1);
-    }
-    vector_sort(&kallsyms->symbols, sorted_compare);
-    fclose(kallsyms->file);
-    kallsyms->file = NULL;
 }
 
 frame_id kallsyms_frame(struct kallsyms *kallsyms, uint64_t address)
 {
-    if (kallsyms->file)
-        load(kallsyms);
+    frame_id frame = (frame_id)(uintptr_t)map_get(&kallsyms->frames, address);
+    char number[24];
 
-    /* The address itself would give away where the kernel is loaded. */
-    struct kernel_symbol *symbol = vector_floor(&kallsyms->symbols, address);
-    if (!symbol)
-        return names_plain_frame(kallsyms->names, FRAME_KERNEL, "kernel");
-    if (!symbol->frame)
-        symbol->frame = names_plain_frame(kallsyms->names, FRAME_KERNEL, kallsyms->text.items + symbol->name);
-    return symbol->frame;
+    if (frame)
+        return frame;
+    /* Not the address, which would give away where the kernel is loaded. */
+    snprintf(number, sizeof(number), "%zu", kallsyms->frames.count);
+    function_id function = names_function(kallsyms->names, "", "kernel", number);
+    vector_push(&kallsyms->unnamed, (struct unnamed){.address = address, .function = function});
+    frame = names_frame(kallsyms->names, function, FRAME_KERNEL, 0);
+    map_put(&kallsyms->frames, address, (void *)(uintptr_t)frame);
+    return frame;
+}
+
+/* A line reads ADDRESS TYPE NAME, and for a module goes on after a tab. */
+static void offer_symbol(struct kallsyms *kallsyms, const char *line)
+{
+    char *rest;
+    uint64_t address = strtoull(line, &rest, 16);
+
+    if (!address || strlen(rest) < 4 || !strchr("tTwW", rest[1]))
+        return;
+    size_t index = sorted_rank(kallsyms->unnamed.items, kallsyms->unnamed.count, sizeof(struct unnamed), address - 1);
+    struct unnamed *next = &kallsyms->unnamed.items[index];
+    if (index < kallsyms->unnamed.count && address >= next->symbol) {
+        size_t length = strcspn(rest + 3, "\t\n");
+        length = length < MAX_NAME ? length : MAX_NAME - 1;
+        next->symbol = address;
+        *(char *)mempcpy(next->name, rest + 3, length) = '\0';
+    }
+}
+
+void kallsyms_name_frames(struct kallsyms *kallsyms)
+{
+    const char *name = "kernel";
+    char line[1024];
+
+    if (!kallsyms->unnamed.count || !kallsyms->file)
+        return;
+    vector_sort(&kallsyms->unnamed, sorted_compare);
+    rewind(kallsyms->file);
+    while (fgets_unlocked(line, sizeof(line), kallsyms->file))
+        offer_symbol(kallsyms, line);
+    vector_for_each (frame, &kallsyms->unnamed) {
+        name = frame->symbol ? frame->name : name;
+        names_rename(kallsyms->names, frame->function, name);
+    }
+    kallsyms->unnamed.count = 0;
 }

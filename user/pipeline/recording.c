@@ -255,6 +255,7 @@ int recording_finish(struct recording *recording)
     capture_stop(recording->capture);
     facts->duration = clock_now() - recording->started_at;
     capture_drain(recording->capture);
+    kallsyms_name_frames(recording->kallsyms);
     facts->lost += capture_lost(recording->capture);
     while (recording->subjects.count) {
         subject_find_jvm(recording->subjects.items[0]);

@@ -1,7 +1,6 @@
 #include "unwind/site.h"
 
-/* Around a call into the VM a stub sets and clears the thread's anchor. Its frame then has its stated size.
- */
+/* After a call into the VM a stub clears the thread's anchor. Its frame is then filled in, at its stated size. */
 static bool touches_anchor(void *context, uint64_t address, const struct instruction *instruction)
 {
     const struct site_draft *draft = context;
@@ -14,13 +13,19 @@ static bool touches_anchor(void *context, uint64_t address, const struct instruc
            (uint64_t)effect->offset == layout->thread_anchor.offset + layout->anchor_sp.offset;
 }
 
-static bool accept_whole_frame(struct site_draft *draft, const struct trace_state *state)
+static bool accept_whole_frame(struct site_draft *draft, const struct trace_exit *exit)
 {
-    struct expression sender_sp =
-        expression_plus(state->registers[draft->arch->sp], draft->site->blob->frame_size);
+    const struct trace_state *state = exit->state;
+    struct expression sp = state->registers[draft->arch->sp];
+    unsigned stored = exit->instruction->effects[0].from;
+    bool sets_anchor = stored != REGISTER_NONE && expression_equals(state->registers[stored], sp);
     struct rule_builder rule;
 
-    if (!trace_rule_frame(state, sender_sp, &rule))
+    /* Some stubs write their own return address on the way, through fp. */
+    struct expression link = expression_plus(state->registers[draft->arch->fp], 8);
+    struct expression end = trace_has_stored(state, link) ? expression_plus(link, 8) : expression_plus(sp, draft->site->blob->frame_size);
+
+    if (sets_anchor || !trace_rule_frame(state, end, &rule))
         return false;
     draft_add_rule(draft, &rule);
     return true;
@@ -50,7 +55,7 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
     enum flow flow = exit->instruction->flow;
 
     if (flow == FLOW_NEXT)
-        return accept_whole_frame(draft, exit->state);
+        return accept_whole_frame(draft, exit);
     if (kind == BLOB_ADAPTERS && flow == FLOW_INDIRECT_JUMP)
         return accept_adapter_exit(draft, exit->state);
     return draft_add_exit_rules(draft, exit);

@@ -37,8 +37,13 @@ static void forget_blob(void *sites, struct blob *blob)
 
 void sites_end_sample(struct sites *sites, bool is_proved)
 {
+    /* Their methods may have been read after they were replaced. They go with their blobs. */
+    vector_for_each (site, &sites->new_in_sample)
+        if (!is_proved)
+            map_remove(&sites->by_key, (*site)->key);
+    sites->new_in_sample.count = 0;
     if (sites->draft.jvm)
-        code_cache_end_sample(&sites->draft.jvm->code, is_proved, forget_blob, sites);
+        code_cache_bury(&sites->draft.jvm->code, forget_blob, sites);
     if (sites->native_generation != sites->draft.natives->generation) {
         free_list(sites, sites->native_sites);
         sites->native_sites = NULL;
@@ -53,6 +58,7 @@ void sites_free(struct sites *sites)
     sites_end_sample(sites, true);
     free_list(sites, sites->native_sites);
     map_clear(&sites->by_key, NULL);
+    vector_free(&sites->new_in_sample);
     vector_free(&sites->draft.frames);
     tracer_free(sites->draft.tracer);
 }
@@ -68,7 +74,6 @@ static bool fill_draft(struct site_draft *draft, uint64_t time)
     struct blob *blob = draft->site->blob = code_cache_find(&jvm->code, draft->pc - !draft->is_top);
     if (!blob)
         return false;
-    code_cache_touch(&jvm->code, blob);
     if (blob_is_method(blob))
         return site_resolve_method(draft, blob);
     return blob->kind == BLOB_INTERPRETER ? site_resolve_interpreter(draft, blob)
@@ -86,7 +91,6 @@ const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, 
     draft->details = (struct site_details){0};
     draft->codelet = (struct codelet_state){.fp = expression_of(draft->arch->fp)};
     draft->frames.count = 0;
-    sites->resolved_count++;
     bool is_resolved = head.key >> 1 == pc && fill_draft(draft, time) && draft->frames.count <= UINT16_MAX;
     draft->site = NULL;
     if (!is_resolved) {
@@ -104,5 +108,7 @@ const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, 
     site->next = *list;
     *list = site;
     map_put(&sites->by_key, site->key, site);
+    if (site->blob && blob_is_method(site->blob))
+        vector_push(&sites->new_in_sample, site);
     return site;
 }

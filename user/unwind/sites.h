@@ -8,7 +8,7 @@ struct sites {
     struct map by_key;
     struct site *native_sites;
     uint64_t native_generation;
-    uint64_t resolved_count;
+    VECTOR(const struct site *) new_in_sample;
 };
 
 void sites_init(struct sites *sites, const struct arch *arch, struct memory *memory, struct natives *natives,

@@ -295,8 +295,6 @@ struct walk_result walker_walk(struct walker *walker, const struct snapshot *sna
         outcome = WALK_STALE;
         frames->count = walk.proved_frames < frames->count ? walk.proved_frames : frames->count;
     }
-    if (walk.jvm)
-        methods_end_sample(&walk.jvm->methods, is_proved);
     sites_end_sample(&walker->sites, is_proved);
 
     if (outcome != WALK_WHOLE) {

@@ -1,0 +1,77 @@
+#!/bin/sh
+# Installs what is missing for each named purpose: build, demo, test or lint. Knows Debian and its relatives.
+set -eu
+cd "$(dirname "$0")/.."
+
+jdks=${HOTWALK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hotwalk}/jdks
+
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "Not a Debian system: make sure that the equivalents of these are installed: $*" >&2
+        return
+    fi
+    missing=
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+    if [ "$(id -u)" != 0 ]; then
+        echo "Missing packages; run this again with sudo, or: sudo apt-get install$missing" >&2
+        exit 1
+    fi
+    echo "Installing$missing"
+    apt-get update -qq
+    # shellcheck disable=SC2086 # one word for each package
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
+}
+
+# A tool that came from elsewhere is as good as the package.
+install_command() {
+    command -v "$1" >/dev/null || install_packages "$2"
+}
+
+install_jdks() {
+    if ! command -v micromamba >/dev/null; then
+        install_command javac default-jdk-headless
+        return
+    fi
+    for version in 8 11 17 21 22 23 24 25; do
+        [ ! -x "$jdks/$version/bin/java" ] || continue
+        echo "Installing JDK $version in $jdks"
+        rm -rf "${jdks:?}/$version"
+        micromamba create -q -y -p "$jdks/$version" -c conda-forge --no-deps "openjdk=$version" >/dev/null
+    done
+}
+
+install_node_modules() {
+    install_command npm npm
+    if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
+        npm ci --silent --ignore-scripts --no-audit --no-fund
+        cp package-lock.json node_modules/.installed-lock.json
+    fi
+}
+
+for purpose; do
+    case $purpose in
+    build)
+        install_packages gcc make clang bpftool libc6-dev libbpf-dev libelf-dev libdw-dev libiberty-dev \
+            libxxhash-dev zlib1g-dev libjansson-dev libcap-dev libunistring-dev
+        ;;
+    demo)
+        install_command javac default-jdk-headless
+        ;;
+    test)
+        install_packages python3 binutils strace util-linux libcmocka-dev libcapstone-dev chromium \
+            libtomcat10-embed-java libtomcat10-java libjetty9-java liblucene8-java libclojure-java
+        install_jdks
+        install_node_modules
+        ;;
+    lint)
+        install_packages clang-format clang-tidy shellcheck black flake8
+        ;;
+    *)
+        echo "usage: $0 build|demo|test|lint..." >&2
+        exit 2
+        ;;
+    esac
+done

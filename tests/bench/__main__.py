@@ -1,0 +1,4 @@
+from bench import pause, peer
+
+peer.note_absence()
+pause.main()

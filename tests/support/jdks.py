@@ -1,0 +1,63 @@
+"""The JDKs on this machine. Run as a module, it prints the home of the newest."""
+
+import functools
+import os
+import re
+import unittest
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.paths import CACHE
+
+LONG_TERM = (8, 11, 17, 21, 25)
+ALL = (8, 11, 17, 21, 22, 23, 24, 25)
+
+
+@dataclass(frozen=True)
+class Jdk:
+    version: int
+    home: Path
+
+    def tool(self, name):
+        return self.home / "bin" / name
+
+    @property
+    def libjvm(self):
+        return next(self.home.glob("**/server/libjvm.so"))
+
+
+def version_of(home):
+    release = home / "release"
+    if release.exists():
+        return int(re.search(r'JAVA_VERSION="(?:1\.)?(\d+)', release.read_text())[1])
+    return 8 if (home / "jre/lib/rt.jar").exists() else None
+
+
+@functools.cache
+def installed():
+    homes = [javac.resolve().parents[1] for place in (Path("/usr/lib/jvm"), CACHE / "jdks") for javac in sorted(place.glob("*/bin/javac"))]
+    return {version: Jdk(version, home) for home in homes if (version := version_of(home)) in ALL}
+
+
+def lacking(what):
+    """Skips a test for want of something that CI must have."""
+    if os.environ.get("CI"):
+        raise AssertionError(f"{what} is missing")
+    raise unittest.SkipTest(f"{what} is missing")
+
+
+def get(version):
+    return installed().get(version) or lacking(f"JDK {version}")
+
+
+def newest():
+    return installed()[max(installed())]
+
+
+def usual():
+    """For tests that do not depend on the version."""
+    return installed().get(21) or newest()
+
+
+if __name__ == "__main__":
+    print(newest().home)

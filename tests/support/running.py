@@ -1,0 +1,105 @@
+"""Starts workloads and profiles them."""
+
+import contextlib
+import json
+import re
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from support import jdks
+from support.paths import CLASSES, HOTWALK
+
+PATIENCE = 120  # seconds
+
+
+@contextlib.contextmanager
+def started(command, **options):
+    """Yields the process once it has printed "ready". What it printed before is in its `preamble`."""
+    with tempfile.TemporaryDirectory() as directory, tempfile.TemporaryFile() as errors:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=directory, **options) as process:
+            try:
+                process.preamble = []
+                while (line := process.stdout.readline()) != "ready\n":
+                    errors.seek(0)
+                    assert line, f"{command} ended early: {process.preamble} {errors.read().decode()}"
+                    process.preamble.append(line.rstrip("\n"))
+                yield process
+            finally:
+                process.kill()
+
+
+def hotwalk(*arguments, prefix=(), **options):
+    command = [*prefix, HOTWALK, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.005)
+
+
+def status_field(pid, name):
+    return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
+
+
+@contextlib.contextmanager
+def recording(*arguments, **options):
+    """Yields hotwalk once it is sampling, which it shows by giving up its privileges."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    with subprocess.Popen([HOTWALK, *map(str, arguments)], text=True, **options) as process:
+        try:
+            wait_until(lambda: process.poll() is not None or status_field(process.pid, "NoNewPrivs") == "1", "hotwalk samples")
+            yield process
+        finally:
+            process.kill()
+
+
+@dataclass
+class Profile:
+    text: str
+    stats: dict
+    messages: str = ""
+
+    def __post_init__(self):
+        lines = (line.rsplit(" ", 1) for line in self.text.split("\n") if line)
+        self.stacks = [(stack.split(";"), int(value)) for stack, value in lines]
+
+    def count(self, pattern=""):
+        """The samples whose collapsed stack matches."""
+        return sum(value for frames, value in self.stacks if re.search(pattern, ";".join(frames)))
+
+    def share(self, pattern, among=""):
+        """Of the samples that match `among`, of which there must be a fair number, the part that also matches `pattern`."""
+        chosen = [(stack, value) for frames, value in self.stacks if re.search(among, stack := ";".join(frames))]
+        total = sum(value for _, value in chosen)
+        assert total >= 20, f"only {total} samples match {among!r}: {self.messages}"
+        return sum(value for stack, value in chosen if re.search(pattern, stack)) / total
+
+
+def record(*arguments, seconds=1, interval="500us", **options):
+    with tempfile.TemporaryDirectory() as directory:
+        output, stats = Path(directory, "out.collapsed"), Path(directory, "stats.json")
+        duration = ("-d", seconds) if seconds else ()
+        result = hotwalk(*duration, "-i", interval, "-f", output, "--stats", stats, *arguments, **options)
+        assert result.returncode == 0, result.stderr
+        return Profile(output.read_text(encoding="utf-8"), json.loads(stats.read_text()), result.stderr)
+
+
+def profile(command, *arguments, **options):
+    with started(command) as process:
+        return record(*arguments, process.pid, **options)
+
+
+def check_stacks(text, home, jars=()):
+    """CheckStacks' verdict on collapsed stacks, with its list of faults."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        java = [jdks.get(25).tool("java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", CLASSES]
+        result = subprocess.run([*java, "CheckStacks", file.name, home, CLASSES, *jars], capture_output=True, text=True, check=True)
+    return {**json.loads(result.stdout), "faults": result.stderr}

@@ -1,0 +1,73 @@
+# Tests, benchmarks and linters. The top Makefile includes this.
+TEST_BUILD := $(BUILD)/tests
+PYTHON := PYTHONPATH=tests PYTHONDONTWRITEBYTECODE=1 python3
+JDK_HOME = $(shell $(PYTHON) -m support.jdks)
+JNI_FLAGS = -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+LIBRARY_SOURCES := $(filter-out user/cli/main.c,$(SOURCES))
+SANITIZED_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(TEST_BUILD)/unit/%,$(wildcard tests/unit/*.c))
+NATIVE_WORKLOADS := $(addprefix $(TEST_BUILD)/native/,embed libjni.so libplugin_one.so libplugin_two.so)
+JAVA_SOURCES := $(wildcard tests/workloads/*.java tests/workloads/*/*.java tests/tools/*.java)
+
+.PHONY: test test-programs workloads bench accuracy fixtures lint format
+
+test:
+	@deploy/dependencies.sh build test
+	@$(MAKE) -s -j$(shell nproc) test-programs
+	@$(PYTHON) tests/run.py $(TESTS)
+
+bench accuracy fixtures:
+	@deploy/dependencies.sh build test
+	@$(MAKE) -s -j$(shell nproc) workloads $(TEST_BUILD)/floor $(TEST_BUILD)/record-fixture
+	@$(PYTHON) -m $(if $(filter bench,$@),bench,$(if $(filter accuracy,$@),bench.accuracy,replay.record)) $(ARGS)
+
+workloads: $(BUILD)/hotwalk $(TEST_BUILD)/classes/.built $(NATIVE_WORKLOADS)
+test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay
+
+$(TEST_BUILD)/classes/.built: $(JAVA_SOURCES) tests/support/workloads.py
+	$(PYTHON) -m support.workloads
+	touch $@
+
+$(BUILD)/sanitized/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/sanitized/user/capture/capture.o: $(BUILD)/capture.skel.h
+$(BUILD)/sanitized/user/output/flame_graph.o: $(wildcard user/output/page/*)
+
+$(BUILD)/sanitized/libhotwalk.a: $(SANITIZED_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(TEST_BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/libhotwalk.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka -lcapstone
+
+$(TEST_BUILD)/replay: $(addprefix $(BUILD)/sanitized/,tests/replay/replay.o tests/replay/fixture.o libhotwalk.a)
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES)
+
+$(TEST_BUILD)/record-fixture: $(addprefix $(BUILD)/,tests/replay/record.o tests/replay/fixture.o $(LIBRARY_SOURCES:.c=.o))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(TEST_BUILD)/floor: tests/bench/floor.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -o $@ $< -lbpf
+
+$(TEST_BUILD)/native/embed: tests/workloads/native/embed.c
+	@mkdir -p $(@D)
+	$(CC) -O2 $(JNI_FLAGS) -o $@ $<
+
+$(TEST_BUILD)/native/libjni.so: tests/workloads/native/jni.c tests/workloads/native/bare.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -fPIC -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables -c -o $(@D)/bare.o $(word 2,$^)
+	$(CC) -O2 -fPIC -shared $(JNI_FLAGS) -o $@ $< $(@D)/bare.o
+
+$(TEST_BUILD)/native/libplugin_%.so: tests/workloads/native/plugin.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -fPIC -shared -DFUNCTION=plugin_$* -o $@ $<
+
+.SECONDARY:
+-include $(shell find $(BUILD)/sanitized $(TEST_BUILD) -name '*.d' 2>/dev/null)
