@@ -17,7 +17,7 @@ SOURCES := $(wildcard arch/*.c arch/*/*.c user/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 
 .DELETE_ON_ERROR:
-.PHONY: all install uninstall clean
+.PHONY: all demo install uninstall clean
 
 all: $(BUILD)/hotwalk
 
@@ -38,6 +38,13 @@ $(BUILD)/capture.skel.h: $(BUILD)/capture.bpf.o
 
 $(BUILD)/user/capture/capture.o: $(BUILD)/capture.skel.h
 $(BUILD)/user/output/flame_graph.o: $(wildcard user/output/page/*)
+
+demo:
+	@deploy/dependencies.sh build demo
+	@$(MAKE) -s -j$(shell nproc)
+	javac -d $(BUILD)/demo tests/workloads/Javac.java
+	$(BUILD)/hotwalk -i 1ms -f hotwalk-demo.html -- java -cp $(BUILD)/demo Javac 10
+	@echo "Open $(CURDIR)/hotwalk-demo.html in a browser."
 
 install: $(BUILD)/hotwalk
 	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/hotwalk

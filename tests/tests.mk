@@ -23,6 +23,36 @@ bench accuracy fixtures:
 	@$(MAKE) -s -j$(shell nproc) workloads $(TEST_BUILD)/floor $(TEST_BUILD)/record-fixture
 	@$(PYTHON) -m $(if $(filter bench,$@),bench,$(if $(filter accuracy,$@),bench.accuracy,replay.record)) $(ARGS)
 
+SOURCE_FILES = $(shell find arch bpf deploy tests user vmlinux -name '*.$(1)')
+FORMATTED_BY_CLANG = $(foreach type,c h java,$(call SOURCE_FILES,$(type)))
+FORMATTED_BY_PRETTIER = eslint.config.js $(foreach type,js css html,$(call SOURCE_FILES,$(type)))
+PRETTIER := node_modules/.bin/prettier --log-level warn --print-width 110
+BLACK := black --quiet --line-length 110
+TIDIED = $(filter-out bpf/%,$(call SOURCE_FILES,c))
+
+lint:
+	@deploy/dependencies.sh build test lint
+	@$(MAKE) -s -j$(shell nproc) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' $(BUILD)/strict/hotwalk
+	@$(MAKE) -s -j$(shell nproc) $(BUILD)/capture.skel.h $(TIDIED:%=$(BUILD)/tidy/%.ok)
+	clang-tidy --quiet --checks='-bugprone-reserved-identifier,-cert-dcl*,-misc-unused-parameters' bpf/capture.bpf.c -- $(BPF_FLAGS) 2>/dev/null
+	@clang-format --dry-run --Werror $(FORMATTED_BY_CLANG)
+	$(PYTHON) -m support.workloads -Werror
+	shellcheck .ci/run $(call SOURCE_FILES,sh)
+	$(BLACK) --check --diff tests
+	flake8 --max-line-length 130 --extend-ignore E203 tests
+	node_modules/.bin/eslint .
+	node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 user/output/page/page.js
+	$(PRETTIER) --check $(FORMATTED_BY_PRETTIER)
+
+$(BUILD)/tidy/%.ok: % $(call SOURCE_FILES,h) .clang-tidy | $(BUILD)/capture.skel.h
+	clang-tidy --quiet $< -- $(PROJECT_FLAGS) $(JNI_FLAGS) -w 2>/dev/null
+	mkdir -p $(@D) && touch $@
+
+format:
+	@clang-format -i $(FORMATTED_BY_CLANG)
+	@$(BLACK) tests
+	@$(PRETTIER) --write $(FORMATTED_BY_PRETTIER)
+
 workloads: $(BUILD)/hotwalk $(TEST_BUILD)/classes/.built $(NATIVE_WORKLOADS)
 test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay
 

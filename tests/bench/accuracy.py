@@ -17,13 +17,30 @@ INTERVAL = "500us"
 
 
 def judge_hotwalk(workload, jdk, seconds):
-    profile = running.profile(workload.command(jdk), "--all-frames", "--lines", seconds=seconds, interval=INTERVAL)
+    profile = running.profile(
+        workload.command(jdk), "--all-frames", "--lines", seconds=seconds, interval=INTERVAL
+    )
     return {**running.check_stacks(profile.text, jdk.home, workload.jars), "lost": profile.stats["lost"]}
 
 
 def judge_peer(workload, jdk, seconds):
-    with running.started(workload.command(jdk)) as jvm, tempfile.NamedTemporaryFile(suffix=".collapsed") as output:
-        options = ["-d", str(seconds), "-e", "cpu", "-i", INTERVAL, "--cstack", "vmx", "-j", "8192", "-f", output.name]
+    with running.started(workload.command(jdk)) as jvm, tempfile.NamedTemporaryFile(
+        suffix=".collapsed"
+    ) as output:
+        options = [
+            "-d",
+            str(seconds),
+            "-e",
+            "cpu",
+            "-i",
+            INTERVAL,
+            "--cstack",
+            "vmx",
+            "-j",
+            "8192",
+            "-f",
+            output.name,
+        ]
         subprocess.run([peer.ASPROF, *options, str(jvm.pid)], check=True, capture_output=True)
         return running.check_stacks(Path(output.name).read_text(errors="replace"), jdk.home, workload.jars)
 
@@ -37,10 +54,18 @@ def broken_stacks(seconds, versions):
     rows = collections.defaultdict(list)
     for version in versions:
         for name, workload in workloads.accuracy_suite(version).items():
-            verdicts = [judge(workload, jdks.get(version), seconds) for judge in (judge_hotwalk, judge_peer)[: 1 + bool(peer.ASPROF)]]
-            rows["tomcat (jetty on 8)" if name in ("tomcat", "jetty") else name].append(" / ".join(map(cell, verdicts)))
+            verdicts = [
+                judge(workload, jdks.get(version), seconds)
+                for judge in (judge_hotwalk, judge_peer)[: 1 + bool(peer.ASPROF)]
+            ]
+            rows["tomcat (jetty on 8)" if name in ("tomcat", "jetty") else name].append(
+                " / ".join(map(cell, verdicts))
+            )
             print(f"JDK {version} {name}: {verdicts[0]}", file=sys.stderr)
-    peer.print_table(["Broken: hotwalk / async-profiler", *(f"JDK {v}" for v in versions)], [[name, *cells] for name, cells in rows.items()])
+    peer.print_table(
+        ["Broken: hotwalk / async-profiler", *(f"JDK {v}" for v in versions)],
+        [[name, *cells] for name, cells in rows.items()],
+    )
 
 
 def self_times(text):
@@ -71,15 +96,29 @@ def leaves(name, seconds):
             return self_times(running.record("-a", jvm.pid, seconds=None, interval=INTERVAL).text)
 
     first, second = by_peer(), by_peer()
-    ours = self_times(running.record("-a", "--", *workload.command(jdk), seconds=None, interval=INTERVAL).text)
-    return [name, overlap(first, second), overlap(first, ours), overlap(second, ours), overlap(first, attached())]
+    ours = self_times(
+        running.record("-a", "--", *workload.command(jdk), seconds=None, interval=INTERVAL).text
+    )
+    return [
+        name,
+        overlap(first, second),
+        overlap(first, ours),
+        overlap(second, ours),
+        overlap(first, attached()),
+    ]
 
 
 def main(seconds="10", *versions):
     peer.note_absence()
     broken_stacks(int(seconds), [int(version) for version in versions] or jdks.LONG_TERM)
     if peer.ASPROF:
-        headings = ["Overlap of self time", "peer, peer again", "peer, `-- COMMAND`", "peer again, `-- COMMAND`", "peer, attached"]
+        headings = [
+            "Overlap of self time",
+            "peer, peer again",
+            "peer, `-- COMMAND`",
+            "peer again, `-- COMMAND`",
+            "peer, attached",
+        ]
         peer.print_table(headings, [leaves(name, 3 * int(seconds)) for name in ("Leaves", "Javac")])
 
 

@@ -1,4 +1,5 @@
-/* The least that any sampler on the same timer costs: an empty BPF program. Usage: floor NANOSECONDS SECONDS */
+/* The least that any sampler on the same timer costs: an empty BPF program. Usage: floor NANOSECONDS SECONDS
+ */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/perf_event.h>
@@ -9,7 +10,8 @@
 
 int main(int argc, char **argv)
 {
-    const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
+    const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                                           {.code = BPF_JMP | BPF_EXIT}};
     int program = bpf_prog_load(BPF_PROG_TYPE_PERF_EVENT, "floor", "GPL", return_zero, 2, NULL);
 
     if (argc != 3 || program < 0)

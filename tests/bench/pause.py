@@ -19,16 +19,40 @@ def samplers():
     seconds, interval = "30", str(INTERVAL_NS)
     found = {
         "floor": lambda pid: [BUILD / "tests/floor", interval, seconds],
-        "hotwalk": lambda pid: [HOTWALK, "-d", seconds, "-i", interval, "-o", "collapsed", "-f", "/dev/null", pid],
+        "hotwalk": lambda pid: [
+            HOTWALK,
+            "-d",
+            seconds,
+            "-i",
+            interval,
+            "-o",
+            "collapsed",
+            "-f",
+            "/dev/null",
+            pid,
+        ],
     }
     if peer.ASPROF:
-        found["async-profiler"] = lambda pid: [peer.ASPROF, "-d", seconds, "-e", "cpu", "-i", interval, "-o", "collapsed", pid]
+        found["async-profiler"] = lambda pid: [
+            peer.ASPROF,
+            "-d",
+            seconds,
+            "-e",
+            "cpu",
+            "-i",
+            interval,
+            "-o",
+            "collapsed",
+            pid,
+        ]
     return found
 
 
 def measure(sampler, depth):
     with running.started(Workload(("Pause", str(depth), str(MEASURED_SECONDS))).command(jdks.usual())) as jvm:
-        with subprocess.Popen(sampler(str(jvm.pid)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            sampler(str(jvm.pid)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as process:
             result = json.loads(jvm.stdout.readline())
             process.kill()
     assert result["gaps"] > 0.5 * MEASURED_SECONDS * 1e9 / INTERVAL_NS, f"the sampler did not run: {result}"
@@ -44,5 +68,10 @@ def main():
     pause = {key: statistics.median(values) for key, values in runs.items()}
     rows = [[name, *(f"{pause[name, depth]:.2f} us" for depth in DEPTHS)] for name in samplers()]
     if peer.ASPROF:
-        rows.append(["async-profiler / hotwalk", *(f"{pause['async-profiler', d] / pause['hotwalk', d]:.2f}" for d in DEPTHS)])
+        rows.append(
+            [
+                "async-profiler / hotwalk",
+                *(f"{pause['async-profiler', d] / pause['hotwalk', d]:.2f}" for d in DEPTHS),
+            ]
+        )
     peer.print_table(["Median pause per sample, by depth", *DEPTHS], rows)

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import subprocess
 import unittest
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,15 +28,17 @@ class Jdk:
 
 
 def version_of(home):
-    release = home / "release"
-    if release.exists():
-        return int(re.search(r'JAVA_VERSION="(?:1\.)?(\d+)', release.read_text())[1])
-    return 8 if (home / "jre/lib/rt.jar").exists() else None
+    result = subprocess.run([home / "bin/java", "-fullversion"], capture_output=True, text=True)
+    return int(match[1]) if (match := re.search(r'version "(?:1\.)?(\d+)', result.stderr)) else None
 
 
 @functools.cache
 def installed():
-    homes = [javac.resolve().parents[1] for place in (Path("/usr/lib/jvm"), CACHE / "jdks") for javac in sorted(place.glob("*/bin/javac"))]
+    homes = [
+        javac.resolve().parents[1]
+        for place in (Path("/usr/lib/jvm"), CACHE / "jdks")
+        for javac in sorted(place.glob("*/bin/javac"))
+    ]
     return {version: Jdk(version, home) for home in homes if (version := version_of(home)) in ALL}
 
 

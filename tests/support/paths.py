@@ -9,4 +9,7 @@ HOTWALK = BUILD / "hotwalk"
 WORKLOADS = ROOT / "tests/workloads"
 CLASSES = BUILD / "tests/classes"
 NATIVE = BUILD / "tests/native"
-CACHE = Path(os.environ.get("HOTWALK_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hotwalk")
+CACHE = Path(
+    os.environ.get("HOTWALK_CACHE")
+    or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hotwalk"
+)

@@ -19,7 +19,9 @@ PATIENCE = 120  # seconds
 def started(command, **options):
     """Yields the process once it has printed "ready". What it printed before is in its `preamble`."""
     with tempfile.TemporaryDirectory() as directory, tempfile.TemporaryFile() as errors:
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=directory, **options) as process:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=directory, **options
+        ) as process:
             try:
                 process.preamble = []
                 while (line := process.stdout.readline()) != "ready\n":
@@ -53,7 +55,10 @@ def recording(*arguments, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     with subprocess.Popen([HOTWALK, *map(str, arguments)], text=True, **options) as process:
         try:
-            wait_until(lambda: process.poll() is not None or status_field(process.pid, "NoNewPrivs") == "1", "hotwalk samples")
+            wait_until(
+                lambda: process.poll() is not None or status_field(process.pid, "NoNewPrivs") == "1",
+                "hotwalk samples",
+            )
             yield process
         finally:
             process.kill()
@@ -75,7 +80,9 @@ class Profile:
 
     def share(self, pattern, among=""):
         """Of the samples that match `among`, of which there must be a fair number, the part that also matches `pattern`."""
-        chosen = [(stack, value) for frames, value in self.stacks if re.search(among, stack := ";".join(frames))]
+        chosen = [
+            (stack, value) for frames, value in self.stacks if re.search(among, stack := ";".join(frames))
+        ]
         total = sum(value for _, value in chosen)
         assert total >= 20, f"only {total} samples match {among!r}: {self.messages}"
         return sum(value for stack, value in chosen if re.search(pattern, stack)) / total
@@ -101,5 +108,10 @@ def check_stacks(text, home, jars=()):
         file.write(text)
         file.flush()
         java = [jdks.get(25).tool("java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", CLASSES]
-        result = subprocess.run([*java, "CheckStacks", file.name, home, CLASSES, *jars], capture_output=True, text=True, check=True)
+        result = subprocess.run(
+            [*java, "CheckStacks", file.name, home, CLASSES, *jars],
+            capture_output=True,
+            text=True,
+            check=True,
+        )
     return {**json.loads(result.stdout), "faults": result.stderr}

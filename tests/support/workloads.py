@@ -17,7 +17,9 @@ def jars(*patterns):
 
 
 TOMCAT = jars("java/tomcat10-embed-core.jar", "java/tomcat10-annotations-api.jar")
-JETTY = jars(*(f"java/jetty9-{part}.jar" for part in ("server", "http", "io", "util")), "java/servlet-api.jar")
+JETTY = jars(
+    *(f"java/jetty9-{part}.jar" for part in ("server", "http", "io", "util")), "java/servlet-api.jar"
+)
 LUCENE = jars("java/lucene-core-8*.jar")
 CLOJURE = jars("java/clojure.jar", "java/spec.alpha.jar", "java/core.specs.alpha.jar")
 
@@ -42,7 +44,11 @@ def simple(name, *arguments, options=(), jars=()):
 
 
 def accuracy_suite(version):
-    web = ("tomcat", simple("TomcatLoad", jars=TOMCAT)) if version > 8 else ("jetty", simple("JettyLoad", jars=JETTY))
+    web = (
+        ("tomcat", simple("TomcatLoad", jars=TOMCAT))
+        if version > 8
+        else ("jetty", simple("JettyLoad", jars=JETTY))
+    )
     return {
         "javac": simple("Javac"),
         web[0]: web[1],
@@ -59,7 +65,13 @@ def compile_all(*flags):
     """Each source is compiled for the oldest JDK that can run it. Those that need a newer JDK than there is are left out."""
     libraries = WORKLOADS / "libraries"
     groups = [
-        (8, [*WORKLOADS.glob("*.java"), *(libraries / f"{name}Load.java" for name in ("Web", "Jetty", "Lucene"))]),
+        (
+            8,
+            [
+                *WORKLOADS.glob("*.java"),
+                *(libraries / f"{name}Load.java" for name in ("Web", "Jetty", "Lucene")),
+            ],
+        ),
         (11, [libraries / "TomcatLoad.java"]),
         (21, WORKLOADS.glob("21/*.java")),
         (22, WORKLOADS.glob("22/*.java")),
@@ -73,7 +85,21 @@ def compile_all(*flags):
         if release <= jdk.version:
             # Debian's jars name others that are not installed, and lack the classes of some annotations.
             lint = "-Xlint:all,-options,-path,-classfile"
-            subprocess.run([jdk.tool("javac"), "--release", str(release), lint, *flags, "-cp", class_path, "-d", CLASSES, *sources], check=True)
+            subprocess.run(
+                [
+                    jdk.tool("javac"),
+                    "--release",
+                    str(release),
+                    lint,
+                    *flags,
+                    "-cp",
+                    class_path,
+                    "-d",
+                    CLASSES,
+                    *sources,
+                ],
+                check=True,
+            )
 
 
 if __name__ == "__main__":

@@ -25,8 +25,12 @@ public class Churn {
     }
 
     static LongUnaryOperator load(byte[] template, int number) throws Exception {
-        String text = new String(template, StandardCharsets.ISO_8859_1).replace("000000", String.valueOf(1000000 + number).substring(1));
-        return (LongUnaryOperator) new Loader().define(text.getBytes(StandardCharsets.ISO_8859_1)).getConstructor().newInstance();
+        String text = new String(template, StandardCharsets.ISO_8859_1)
+                          .replace("000000", String.valueOf(1000000 + number).substring(1));
+        return (LongUnaryOperator) new Loader()
+            .define(text.getBytes(StandardCharsets.ISO_8859_1))
+            .getConstructor()
+            .newInstance();
     }
 
     static void heat(LongUnaryOperator hot) {
@@ -44,13 +48,26 @@ public class Churn {
 
     static void run(LongUnaryOperator hot, int number) {
         switch (number % 7) {
-        case 0: marker0(hot); break;
-        case 1: marker1(hot); break;
-        case 2: marker2(hot); break;
-        case 3: marker3(hot); break;
-        case 4: marker4(hot); break;
-        case 5: marker5(hot); break;
-        default: marker6(hot);
+        case 0:
+            marker0(hot);
+            break;
+        case 1:
+            marker1(hot);
+            break;
+        case 2:
+            marker2(hot);
+            break;
+        case 3:
+            marker3(hot);
+            break;
+        case 4:
+            marker4(hot);
+            break;
+        case 5:
+            marker5(hot);
+            break;
+        default:
+            marker6(hot);
         }
     }
 

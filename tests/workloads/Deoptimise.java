@@ -34,11 +34,12 @@ public class Deoptimise {
 
     public static void main(String[] args) throws Throwable {
         long end = System.nanoTime() + Long.parseLong(args[0]) * 1000000000L;
+        int depth = args.length > 1 ? Integer.parseInt(args[1]) : 1500;
         System.out.println("ready");
         for (int n = 1; System.nanoTime() < end; n++) {
             for (int i = 0; i < 1000; i++)
                 sink = descend(20, 0);
-            sink = loop() + descend(1500, n);
+            sink = loop() + descend(depth, n);
         }
     }
 }

@@ -37,7 +37,9 @@ public class Exceptions {
     static int descend(int depth, int kind) {
         if (depth <= 0)
             return fail(kind);
-        return depth % 5 == 0 ? interpreted(depth, kind) : depth % 3 == 0 ? cleaningUp(depth, kind) : descend(depth - 1, kind) + 1;
+        return depth % 5 == 0 ? interpreted(depth, kind)
+        : depth % 3 == 0      ? cleaningUp(depth, kind)
+                              : descend(depth - 1, kind) + 1;
     }
 
     public static void main(String[] args) {

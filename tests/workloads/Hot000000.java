@@ -11,5 +11,7 @@ public class Hot000000 implements LongUnaryOperator {
     long outer000000(long x, int depth) { return depth == 0 ? inner000000(x) : outer000000(x, depth - 1) + 1; }
 
     @Override
-    public long applyAsLong(long x) { return outer000000(x, 6); }
+    public long applyAsLong(long x) {
+        return outer000000(x, 6);
+    }
 }

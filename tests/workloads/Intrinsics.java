@@ -68,7 +68,9 @@ public class Intrinsics {
         }
     }
 
-    static void numbers() { sink += big.multiply(big.add(BigInteger.ONE)).modPow(BigInteger.valueOf(65537), modulus).intValue(); }
+    static void numbers() {
+        sink += big.multiply(big.add(BigInteger.ONE)).modPow(BigInteger.valueOf(65537), modulus).intValue();
+    }
 
     static void math(int n) {
         double sum = 0;

@@ -13,20 +13,19 @@ public class Known {
             printed = true;
             StackTraceElement[] trace = new Throwable().getStackTrace();
             for (int i = trace.length - 1; i > 0; i--)
-                System.out.println(trace[i].getClassName() + "." + trace[i].getMethodName() + ":" + trace[i].getLineNumber());
+                System.out.println(trace[i].getClassName() + "." + trace[i].getMethodName() + ":" +
+                                   trace[i].getLineNumber());
             System.out.println("ready");
         }
         long x = sink;
-        for (int i = 0; i < 200000; i++)
+        for (long i = 0; i < 200000 + (x & 1); i++) // not a counted loop, so it has a poll on every JDK
             x = x * 6364136223846793005L + (x >>> 9);
         return x;
     }
 
     static long small() { return spin() + 1; }
 
-    static synchronized long locked(LongSupplier supplier) {
-        return supplier.getAsLong() + 1;
-    }
+    static synchronized long locked(LongSupplier supplier) { return supplier.getAsLong() + 1; }
 
     static long descend(int depth) {
         if (depth == 0)

@@ -8,12 +8,26 @@ import java.lang.reflect.Method;
  * Run with -XX:CompileCommand=exclude,Megamorphic::interpreted to add the adapters.
  */
 public class Megamorphic {
-    interface Shape { int sides(int x); }
+    interface Shape {
+        int sides(int x);
+    }
     abstract static class Base implements Shape { abstract int corners(int x); }
-    static class A extends Base { public int sides(int x) { return x + 1; } int corners(int x) { return x ^ 1; } }
-    static class B extends Base { public int sides(int x) { return x + 2; } int corners(int x) { return x ^ 2; } }
-    static class C extends Base { public int sides(int x) { return x + 3; } int corners(int x) { return x ^ 3; } }
-    static class D extends Base { public int sides(int x) { return x + 4; } synchronized int corners(int x) { return x ^ 4; } }
+    static class A extends Base {
+        public int sides(int x) { return x + 1; }
+        int corners(int x) { return x ^ 1; }
+    }
+    static class B extends Base {
+        public int sides(int x) { return x + 2; }
+        int corners(int x) { return x ^ 2; }
+    }
+    static class C extends Base {
+        public int sides(int x) { return x + 3; }
+        int corners(int x) { return x ^ 3; }
+    }
+    static class D extends Base {
+        public int sides(int x) { return x + 4; }
+        synchronized int corners(int x) { return x ^ 4; }
+    }
 
     static final Base[] bases = {new A(), new B(), new C(), new D()};
     static final Shape[] shapes = {bases[0], bases[1], bases[2], x -> x * 5};
@@ -70,6 +84,7 @@ public class Megamorphic {
         handle = MethodHandles.lookup().findVirtual(Shape.class, "sides", MethodType.methodType(int.class, int.class));
         System.out.println("ready");
         while (System.nanoTime() < end)
-            sink = throughWrapper(throughAdapters(throughReflection(method, throughHandle(throughItable(throughVtable(sink))))));
+            sink = throughWrapper(
+                throughAdapters(throughReflection(method, throughHandle(throughItable(throughVtable(sink))))));
     }
 }

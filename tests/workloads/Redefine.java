@@ -19,7 +19,8 @@ public class Redefine {
     public static void premain(String options, Instrumentation given) { instrumentation = given; }
 
     static byte[] compile(int version) throws Exception {
-        StringBuilder source = new StringBuilder("public class Changing implements Runnable { static volatile int sink;");
+        StringBuilder source =
+            new StringBuilder("public class Changing implements Runnable { static volatile int sink;");
         for (int i = 0; i < VERSIONS; i++)
             source.append("void callee" + i + "() { for (int i = 0; i < 2000; i++) sink++; }");
         for (int line = 1; line < 10 + version; line++)

@@ -9,7 +9,8 @@ enum { SWEEPS_TO_FREE = 2 };
 
 static void locate_perf_counters(struct epochs *epochs)
 {
-    static const char *const names[PERF_COUNTER_COUNT] = {"java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses", "sun.ci.totalCompiles"};
+    static const char *const names[PERF_COUNTER_COUNT] = {
+        "java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses", "sun.ci.totalCompiles"};
     const struct vm *vm = epochs->vm;
     const struct layout *layout = &vm->layout;
     uint64_t start = field_read_static(vm->memory, layout->perf_data);
@@ -47,8 +48,9 @@ static void set_generations(const struct epochs *epochs, const struct epoch *las
         epoch->generation[LIFETIME_CLASS] = moves || !kept ? next : kept;
     }
     /* Code also dies with its class. */
-    if (epochs->vm->layout.code_sweeps && (epochs->vm->layout.sweeps_by_collection ||
-                                           epochs->perf_addresses[PERF_UNLOADED] || epochs->collections_address)) {
+    if (epochs->vm->layout.code_sweeps &&
+        (epochs->vm->layout.sweeps_by_collection || epochs->perf_addresses[PERF_UNLOADED] ||
+         epochs->collections_address)) {
         uint32_t kept = last->generation[LIFETIME_CODE];
         bool moves = epoch->sweeps != last->sweeps || has_unloaded ||
                      (!epochs->perf_addresses[PERF_UNLOADED] && epoch->collections != last->collections);
@@ -143,7 +145,8 @@ static bool is_proved(const struct epochs *epochs, const struct epoch *now)
         no_collection || no_cycle ||
         (epochs->perf_addresses[PERF_UNLOADED] ? then->unloaded_classes == now->unloaded_classes : is_calm);
     bool nothing_compiled = now->compilations && then->compilations == now->compilations;
-    bool code_stayed = now->sweeps - then->sweeps < SWEEPS_TO_FREE || (layout->sweeps_by_collection && no_collection) || nothing_compiled;
+    bool code_stayed = now->sweeps - then->sweeps < SWEEPS_TO_FREE ||
+                       (layout->sweeps_by_collection && no_collection) || nothing_compiled;
     return classes_stayed && (code_stayed || !epochs->needs_proof[LIFETIME_CODE]);
 }
 

@@ -16,7 +16,7 @@ struct row {
 typedef VECTOR(struct row) row_list;
 
 struct vmstructs {
-    row_list fields, types, constants;
+    row_list fields, types, constants, long_constants;
 };
 
 /* Each table's shape is in variables named gHotSpotVM<table>Entry<column>Offset. */
@@ -37,6 +37,7 @@ static const struct table_shape field_shape = {
     "Struct", {"TypeName", "FieldName", "TypeString"}, {{"IsStatic", 4}, {"Offset", 8}, {"Address", 8}}};
 static const struct table_shape type_shape = {"Type", {"TypeName", "SuperclassName"}, {{"Size", 8}}};
 static const struct table_shape constant_shape = {"IntConstant", {"Name"}, {{"Value", 4}}};
+static const struct table_shape long_constant_shape = {"LongConstant", {"Name"}, {{"Value", 8}}};
 
 struct source {
     struct memory *memory;
@@ -94,7 +95,8 @@ struct vmstructs *vmstructs_read(struct memory *memory, struct natives *natives)
 
     if (read_table(&source, &field_shape, &tables->fields) &&
         read_table(&source, &type_shape, &tables->types) &&
-        read_table(&source, &constant_shape, &tables->constants))
+        read_table(&source, &constant_shape, &tables->constants) &&
+        read_table(&source, &long_constant_shape, &tables->long_constants))
         return tables;
     vmstructs_free(tables);
     return NULL;
@@ -107,6 +109,7 @@ void vmstructs_free(struct vmstructs *tables)
     vector_free(&tables->fields);
     vector_free(&tables->types);
     vector_free(&tables->constants);
+    vector_free(&tables->long_constants);
     free(tables);
 }
 
@@ -157,5 +160,5 @@ bool vmstructs_type_size(struct vmstructs *tables, const char *type, uint64_t *s
 
 bool vmstructs_constant(struct vmstructs *tables, const char *name, uint64_t *value)
 {
-    return find_number(&tables->constants, name, value);
+    return find_number(&tables->constants, name, value) || find_number(&tables->long_constants, name, value);
 }

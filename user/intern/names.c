@@ -23,7 +23,8 @@ frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char
 
 void names_rename(struct names *names, function_id function, const char *name)
 {
-    *(struct function *)names_get_function(names, function) = (struct function){.name = pool_intern_text(&names->strings, name)};
+    *(struct function *)names_get_function(names, function) =
+        (struct function){.name = pool_intern_text(&names->strings, name)};
 }
 
 void names_free(struct names *names)

@@ -66,7 +66,8 @@ static void offer_symbol(struct kallsyms *kallsyms, const char *line)
 
     if (!address || strlen(rest) < 4 || !strchr("tTwW", rest[1]))
         return;
-    size_t index = sorted_rank(kallsyms->unnamed.items, kallsyms->unnamed.count, sizeof(struct unnamed), address - 1);
+    size_t index =
+        sorted_rank(kallsyms->unnamed.items, kallsyms->unnamed.count, sizeof(struct unnamed), address - 1);
     struct unnamed *next = &kallsyms->unnamed.items[index];
     if (index < kallsyms->unnamed.count && address >= next->symbol) {
         size_t length = strcspn(rest + 3, "\t\n");

@@ -1,5 +1,5 @@
-/* Frames for kernel addresses. Reading the kernel's symbols takes longer than samples can wait, so the frames get
- * their names afterwards. */
+/* Frames for kernel addresses. Reading the kernel's symbols takes longer than samples can wait, so the frames
+ * get their names afterwards. */
 #pragma once
 
 #include "intern/names.h"

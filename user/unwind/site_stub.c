@@ -1,6 +1,7 @@
 #include "unwind/site.h"
 
-/* After a call into the VM a stub clears the thread's anchor. Its frame is then filled in, at its stated size. */
+/* After a call into the VM a stub clears the thread's anchor. Its frame is then filled in, at its stated
+ * size. */
 static bool touches_anchor(void *context, uint64_t address, const struct instruction *instruction)
 {
     const struct site_draft *draft = context;
@@ -23,7 +24,9 @@ static bool accept_whole_frame(struct site_draft *draft, const struct trace_exit
 
     /* Some stubs write their own return address on the way, through fp. */
     struct expression link = expression_plus(state->registers[draft->arch->fp], 8);
-    struct expression end = trace_has_stored(state, link) ? expression_plus(link, 8) : expression_plus(sp, draft->site->blob->frame_size);
+    struct expression end = trace_has_stored(state, link)
+                                ? expression_plus(link, 8)
+                                : expression_plus(sp, draft->site->blob->frame_size);
 
     if (sets_anchor || !trace_rule_frame(state, end, &rule))
         return false;

@@ -114,10 +114,12 @@ enum outcome walk_step_continuation_entry(struct walk *walk)
 enum outcome walk_return_to_continuation_entry(struct walk *walk)
 {
     size_t count = walk->frames->count;
-    bool is_from_enter = !count || !frame_kind_is_java(names_get_frame(walk->names, walk->frames->items[count - 1])->kind) ||
-                         function_of(walk, count - 1) == walk->jvm->continuations.enter_function;
+    bool is_from_enter =
+        !count || !frame_kind_is_java(names_get_frame(walk->names, walk->frames->items[count - 1])->kind) ||
+        function_of(walk, count - 1) == walk->jvm->continuations.enter_function;
 
-    /* In the first samples the thread is not captured. A frame that was never frozen sits right on the entry. */
+    /* In the first samples the thread is not captured. A frame that was never frozen sits right on the entry.
+     */
     if (!walk->snapshot->thread.size && is_from_enter)
         walk->continuation_entry = walk_sp(walk);
     return is_from_enter || !walk->snapshot->chunk_count ? walk_step_continuation_entry(walk)

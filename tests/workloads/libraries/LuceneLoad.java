@@ -43,7 +43,8 @@ public class LuceneLoad {
 
     public static void main(String[] args) throws IOException {
         long end = System.nanoTime() + Long.parseLong(args[0]) * 1000000000L;
-        try (IndexWriter writer = new IndexWriter(new ByteBuffersDirectory(), new IndexWriterConfig(new StandardAnalyzer()))) {
+        try (IndexWriter writer =
+                 new IndexWriter(new ByteBuffersDirectory(), new IndexWriterConfig(new StandardAnalyzer()))) {
             System.out.println("ready");
             while (System.nanoTime() < end) {
                 index(writer);

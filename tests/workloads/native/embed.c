@@ -1,5 +1,5 @@
-/* Creates a JVM on the process's first thread, holds 30,000 mappings, and calls Java from that thread and from
- * short-lived ones. Usage: embed LIBJVM CLASS_PATH_OPTION SECONDS */
+/* Creates a JVM on the process's first thread, holds 30,000 mappings, and calls Java from that thread and
+ * from short-lived ones. Usage: embed LIBJVM CLASS_PATH_OPTION SECONDS */
 #include <dlfcn.h>
 #include <jni.h>
 #include <pthread.h>
@@ -65,13 +65,15 @@ static void make_mappings(void)
 
 int main(int argc, char **argv)
 {
-    JavaVMOption options[] = {{argv[2], NULL}, {"-XX:CompileCommand=quiet", NULL},
+    JavaVMOption options[] = {{argv[2], NULL},
+                              {"-XX:CompileCommand=quiet", NULL},
                               {"-XX:CompileCommand=exclude,Embedded::interpreted", NULL}};
     JavaVMInitArgs arguments = {JNI_VERSION_1_8, 3, options, JNI_FALSE};
     void *library = argc == 4 ? dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL) : NULL;
     JNIEnv *env;
 
-    if (!library || ((jint(*)(JavaVM **, JNIEnv **, void *))dlsym(library, "JNI_CreateJavaVM"))(&vm, &env, &arguments))
+    if (!library ||
+        ((jint(*)(JavaVM **, JNIEnv **, void *))dlsym(library, "JNI_CreateJavaVM"))(&vm, &env, &arguments))
         return EXIT_FAILURE;
     make_mappings();
     puts("ready");

@@ -49,7 +49,8 @@ JNIEXPORT void JNICALL Java_Native_withoutWayOut(JNIEnv *env, jclass class)
 
 JNIEXPORT void JNICALL Java_Native_callingBack(JNIEnv *env, jclass class, jint depth)
 {
-    (*env)->CallStaticVoidMethod(env, class, (*env)->GetStaticMethodID(env, class, "calledBack", "(I)V"), depth);
+    (*env)->CallStaticVoidMethod(env, class, (*env)->GetStaticMethodID(env, class, "calledBack", "(I)V"),
+                                 depth);
     sink++;
 }
 

@@ -63,7 +63,7 @@ function buildLevels() {
   const closeDownTo = (length) => {
     for (const frame of path.splice(length)) frame.total = sum - frame.start;
   };
-  for (let at = 0; at < rows.length; ) {
+  for (let at = 0; at < rows.length;) {
     closeDownTo(rows[at++] + 1);
     for (let added = rows[at++]; added > 0; added--) {
       const depth = path.length;
@@ -104,7 +104,7 @@ function colourOf(kind, shade) {
  */
 function firstEndingAfter(level, position) {
   let low = 0;
-  for (let high = level.length; low < high; ) {
+  for (let high = level.length; low < high;) {
     const middle = (low + high) >> 1;
     if (level[middle].start + level[middle].total > position) high = middle;
     else low = middle + 1;
@@ -160,7 +160,9 @@ function draw() {
     for (const frame of visibleFrames(depth)) {
       const x = Math.max((frame.start - zoomed.start) * scale, 0);
       const boxWidth = Math.min(frame.total * scale, width);
-      context.fillStyle = isMatch[frame.label] ? MATCH_COLOUR : colourOf(profile.kinds[frame.label], frame.label * 5);
+      context.fillStyle = isMatch[frame.label]
+        ? MATCH_COLOUR
+        : colourOf(profile.kinds[frame.label], frame.label * 5);
       context.fillRect(x, y, boxWidth > 3 ? boxWidth - 0.7 : boxWidth, ROW_HEIGHT - 1);
       if (boxWidth < NARROWEST_TEXT) continue;
       context.fillStyle = "#111";
@@ -172,7 +174,7 @@ function draw() {
 /** Makes the page as tall as the visible frames, and keeps the zoomed one in view. */
 function layOut() {
   const scrolled = heightScrolled();
-  for (depthShown = zoomed.depth; visibleFrames(depthShown).length > 0; ) depthShown++;
+  for (depthShown = zoomed.depth; visibleFrames(depthShown).length > 0;) depthShown++;
   element("spacer").style.height = `${Math.max((depthShown + 1) * ROW_HEIGHT - scroller.clientHeight, 0)}px`;
   const wanted = Math.min(scrolled, zoomed.depth * ROW_HEIGHT);
   scroller.scrollTop = scroller.scrollHeight - scroller.clientHeight - wanted;
@@ -186,7 +188,9 @@ function share(value) {
 
 /** @param {number} value */
 function amount(value) {
-  return profile.isTime ? `${(value / 1e6).toLocaleString("en")} ms` : `${value.toLocaleString("en")} samples`;
+  return profile.isTime
+    ? `${(value / 1e6).toLocaleString("en")} ms`
+    : `${value.toLocaleString("en")} samples`;
 }
 
 /** The value under matching frames in the zoomed one. A stack that has several counts once. */
@@ -238,7 +242,8 @@ function frameAt(event) {
 /** @param {Frame | null} frame */
 function describe(frame) {
   const hint = root.total ? "Click a frame to zoom, / to search, Esc to reset." : "No samples.";
-  const text = frame && `${nameOf(frame)}: ${amount(frame.total)}, ${share(frame.total)}; self ${share(frame.self)}`;
+  const text =
+    frame && `${nameOf(frame)}: ${amount(frame.total)}, ${share(frame.total)}; self ${share(frame.self)}`;
   element("details").textContent = text ?? hint;
   canvas.title = text ?? "";
   canvas.style.cursor = frame ? "pointer" : "";
@@ -274,7 +279,10 @@ addEventListener("keydown", (event) => {
     searchBox.value = "";
     searchBox.blur();
     zoom(root);
-  } else if (document.activeElement !== searchBox && (event.key === "/" || (event.key === "f" && event.ctrlKey))) {
+  } else if (
+    document.activeElement !== searchBox &&
+    (event.key === "/" || (event.key === "f" && event.ctrlKey))
+  ) {
     event.preventDefault();
     searchBox.focus();
   }

@@ -1,0 +1,158 @@
+"""Whole and possible stacks, judged against the bytecode and the JVM's own traces."""
+
+import ctypes
+import os
+import re
+import signal
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+from support import jdks, running, workloads
+from support.cases import each
+from support.workloads import simple
+
+
+def cpu_nanoseconds(pid):
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime_ns(clock.value)
+
+
+def stolen_nanoseconds():
+    """Time that a hypervisor took away: the timer counts it, and the process's clock does not."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 10**9 // os.sysconf("SC_CLK_TCK")
+
+
+def stop(process):
+    process.send_signal(signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
+
+
+class Accuracy(unittest.TestCase):
+    @each(jdks.LONG_TERM)
+    def test_real_programs_and_microbenchmarks_on_jdk(self, version):
+        jdk, suite = jdks.get(version), workloads.accuracy_suite(version)
+        text = ""
+        for name, workload in suite.items():
+            profile = running.profile(workload.command(jdk), "--all-frames", "--lines", seconds=2)
+            self.assertGreater(profile.stats["samples"], 1000, name)
+            self.assertLessEqual(
+                profile.stats["broken"], 0.005 * profile.stats["samples"], f"{name}: {profile.messages}"
+            )
+            self.assertEqual(profile.count(), profile.stats["samples"], name)
+            text += profile.text
+
+        verdict = running.check_stacks(
+            text, jdk.home, [jar for workload in suite.values() for jar in workload.jars]
+        )
+        self.assertEqual(verdict["impossible"], 0, verdict)
+        self.assertLessEqual(verdict["broken"], 0.0005 * verdict["samples"], verdict)
+        self.assertGreater(verdict["java"], 0.3 * verdict["samples"], verdict)
+        self.assertGreater(verdict["edges_with_line"], 0.99 * verdict["edges"], verdict)
+
+    @each(jdks.LONG_TERM)
+    def test_samples_add_up_to_cpu_time_on_jdk(self, version):
+        with running.started(simple("Javac").command(jdks.get(version))) as jvm, tempfile.NamedTemporaryFile(
+            "r"
+        ) as output:
+            stop(jvm)
+            with running.recording(
+                "-i", "1ms", "--total", "-o", "collapsed", "-f", output.name, jvm.pid
+            ) as hotwalk:
+                used, stolen = -cpu_nanoseconds(jvm.pid), -stolen_nanoseconds()
+                jvm.send_signal(signal.SIGCONT)
+                time.sleep(3)
+                stop(jvm)
+                used, stolen = used + cpu_nanoseconds(jvm.pid), stolen + stolen_nanoseconds()
+                hotwalk.terminate()
+                self.assertEqual(hotwalk.wait(), 0)
+            sampled = running.Profile(Path(output.name).read_text(), {}).count()
+        self.assertGreater(sampled, 0.98 * used)
+        self.assertLess(sampled, 1.02 * (used + stolen))
+
+    def assert_matches_own_trace(self, jdk, depth, *options, kinds=()):
+        with running.started(
+            simple("Known", depth, options=("-XX:MaxJavaStackTraceDepth=99999",)).command(jdk, *options)
+        ) as jvm:
+            profile = running.record("--lines", "-a", jvm.pid, seconds=0.7)
+        right = seen = 0
+        for frames, value in profile.stacks:
+            # The JVM hides a lambda's own class from its traces.
+            callers = [
+                frame[:-4]
+                for frame in frames
+                if frame.startswith("Known.") and not frame.startswith("Known.spin")
+            ]
+            if any(frame.startswith("Known.spin") for frame in frames):
+                seen += value
+                # A leaf without a record of its own may lack a line.
+                right += value * (frames[0].startswith("Known.main") and callers == jvm.preamble)
+        self.assertGreater(seen, 500)
+        self.assertGreaterEqual(right, 0.99 * seen, profile.text[:3000])
+        for kind in kinds:
+            self.assertGreater(profile.count(rf"Known\.\S*{re.escape(kind)}"), 0, kind)
+
+    @each(jdks.ALL)
+    def test_frames_and_lines_equal_the_jvms_own_on_jdk(self, version):
+        jdk = jdks.get(version)
+        self.assert_matches_own_trace(jdk, 3, "-Xint", kinds=["_[0]"])
+        self.assert_matches_own_trace(jdk, 3, "-XX:TieredStopAtLevel=1", kinds=["_[1]"])
+        self.assert_matches_own_trace(
+            jdk, 3, "-XX:-TieredCompilation", "-XX:CompileThreshold=200", kinds=["_[j]", "_[i]"]
+        )
+
+    @each({"compiled": (), "interpreted": ("-Xint",)})
+    def test_3000_frames_deep(self, *options):
+        self.assert_matches_own_trace(jdks.usual(), 3000, *options)
+
+    def test_a_stack_of_nearly_1_mib_is_whole(self):
+        # An interpreted frame of Known.descend takes 96 bytes or more.
+        profile = running.profile(
+            simple("Known", 9000).command(jdks.usual(), "-Xint", "-Xss8m"), interval="10ms"
+        )
+        self.assertGreater(
+            profile.share(r"^Known\.main;(Known\.descend;){9001}Known\.locked", among="Known.spin"), 0.99
+        )
+
+    def test_a_deeper_stack_keeps_its_top(self):
+        profile = running.profile(
+            simple("Known", 30000).command(jdks.usual(), "-Xint", "-Xss8m"), interval="10ms"
+        )
+        self.assertEqual(
+            profile.share(r"^\[truncated\];(Known\.descend;){7000,}Known\.locked", among="Known.spin"), 1
+        )
+        self.assertEqual(profile.stats["broken_by_reason"]["truncated"], profile.count(r"^\[truncated\]"))
+
+    @each((8, 25))
+    def test_stubs_and_vm_threads_show_by_name_on_jdk(self, version):
+        jdk = jdks.get(version)
+        both = workloads.Workload(
+            ("Together", "Intrinsics,600", "Megamorphic,600"), workloads.KEEP_INTERPRETED
+        )
+        profile = running.profile(both.command(jdk, "-XX:+UseParallelGC", "-Xmn4m"), seconds=3)
+        for pattern in (
+            r"Intrinsics\.copy;[^ ]*j(byte|long|int)_(disjoint_)?arraycopy",
+            r"Megamorphic\.throughVtable;vtable stub",
+            r"Megamorphic\.throughItable;itable stub",
+            r"Megamorphic\.throughAdapters;I2C/C2I adapters",
+            r"Runtime\.maxMemory;.*JVM_MaxMemory",
+            r"C2Compiler::compile_method;Compile::Compile",
+            r"PSPromotionManager::|PSScavenge::",
+            r"_\[k\]$",
+        ):
+            self.assertGreater(profile.count(pattern), 0, pattern)
+        self.assertEqual(profile.count(r"throughVtable;itable|throughItable;vtable|_ZN"), 0)
+
+    @each((22, 25))
+    def test_downcalls_and_upcalls_on_jdk(self, version):
+        profile = running.profile(
+            simple("Foreign").command(jdks.get(version), "--enable-native-access=ALL-UNNAMED"), seconds=1.5
+        )
+        self.assertGreater(
+            profile.share(r"^Foreign\.main;Foreign\.sort;.*qsort.*;upcall_stub", among=r"Foreign\.compare"),
+            0.99,
+        )
+        self.assertGreater(profile.count(r"^Foreign\.main;Foreign\.measure;.*nep_invoker_blob;"), 0)
+        self.assertLessEqual(profile.stats["broken"], 0.002 * profile.stats["samples"], profile.messages)

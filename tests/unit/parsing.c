@@ -1,0 +1,83 @@
+#include "tests/unit/unit.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/options.h"
+#include "hotspot/methods.h"
+#include "output/labels.h"
+#include "target/discover.h"
+
+TEST(times)
+{
+    const char *const wrong[] = {"", "ms", "-1", "1e3", "0x10", "1.2.3", "5 s", "3x", "nan", "99999999999h"};
+
+    assert_int_equal(options_parse_time("30", SECOND), 30 * SECOND);
+    assert_int_equal(options_parse_time("1.5ms", SECOND), 1500 * MICROSECOND);
+    assert_int_equal(options_parse_time("5m", 1), 300 * SECOND);
+    assert_int_equal(options_parse_time("200000", 1), 200 * MICROSECOND);
+    for (size_t i = 0; i < ARRAY_LENGTH(wrong); i++)
+        assert_int_equal(options_parse_time(wrong[i], SECOND), 0);
+}
+
+#define MAIN_OF(...) discover_main_argument((char *[]){__VA_ARGS__, NULL})
+
+TEST(main_classes)
+{
+    assert_string_equal(MAIN_OF("java", "-Xmx1g", "-cp", "lib", "a.b.Main", "x"), "a.b.Main");
+    assert_string_equal(MAIN_OF("/jdk/bin/java", "@options", "-jar", "/srv/app.jar"), "/srv/app.jar");
+    assert_string_equal(MAIN_OF("java", "--add-opens", "a/b=c", "--module=shop/a.Main"), "shop/a.Main");
+    assert_null(MAIN_OF("java", "-cp"));
+    assert_null(MAIN_OF("server", "secret"));
+
+    assert_true(discover_name_matches("a.b.Main", "Main"));
+    assert_true(discover_name_matches("shop/a.Main", "a.Main"));
+    assert_true(discover_name_matches("/srv/app.jar", "app.jar"));
+    assert_false(discover_name_matches("a.b.NotMain", "Main"));
+    assert_false(discover_name_matches("/srv/app.jar", "jar"));
+}
+
+static void assert_stable(const char *name, const char *expected)
+{
+    char *copy = alloc_printf("%s", name);
+    method_stabilise_class_name(copy);
+    assert_text(copy, expected);
+}
+
+TEST(hidden_class_names)
+{
+    assert_stable("a/B$$Lambda$12", "a/B$$Lambda");
+    assert_stable("a/B$$Lambda$12+0x0000000800c01234", "a/B$$Lambda");
+    assert_stable("a/B$$Lambda+0x800000044", "a/B$$Lambda");
+    assert_stable("java/lang/invoke/LambdaForm$MH+0x00007f00", "java/lang/invoke/LambdaForm$MH");
+    assert_stable("a/B$1", "a/B$1");
+    assert_stable("a/B$$Lambda$Helper", "a/B$$Lambda$Helper");
+}
+
+static void assert_label(const char *symbol, const char *expected)
+{
+    struct names names = {0};
+
+    assert_text(label_name(&names, names_get_frame(&names, names_plain_frame(&names, FRAME_NATIVE, symbol))),
+                expected);
+    names_free(&names);
+}
+
+TEST(native_names)
+{
+    assert_label("_ZN9JavaCalls11call_helperEP9JavaValueRK12methodHandle.cold", "JavaCalls::call_helper");
+    assert_label("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
+    assert_label("memcpy@@GLIBC_2.14", "memcpy");
+    assert_label("lib.cold.so+0x10", "lib.cold.so+0x10");
+    assert_label("a;b\n\033[2J\xff\xc2\x85\xe2\x80\xae", "a_b__[2J\xef\xbf\xbd__");
+}
+
+TEST(java_text)
+{
+    assert_text(text_from_modified_utf8((const uint8_t *)"a\xc0\x80\xed\xa0\xbd\xed\xba\x80\xe2", 10),
+                "a_\xf0\x9f\x9a\x80\x02");
+    assert_text(text_from_latin1((const uint8_t *)"\xe9", 1), "\xc3\xa9");
+    assert_text(text_from_utf16((const uint16_t[]){0xd800, 'a'}, 2), "\xef\xbf\xbd\x61");
+}
+
+RUN(cmocka_unit_test(times), cmocka_unit_test(main_classes), cmocka_unit_test(hidden_class_names),
+    cmocka_unit_test(native_names), cmocka_unit_test(java_text))
