@@ -68,7 +68,7 @@ TEST(native_names)
     assert_label("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
     assert_label("memcpy@@GLIBC_2.14", "memcpy");
     assert_label("lib.cold.so+0x10", "lib.cold.so+0x10");
-    assert_label("a;b\n\033[2J\xff\xc2\x85\xe2\x80\xae", "a_b__[2J\xef\xbf\xbd__");
+    assert_label("a;b\n\033[2J\xff\xc2\x85\xe2\x80\x8f", "a_b__[2J\xef\xbf\xbd__");
 }
 
 TEST(java_text)

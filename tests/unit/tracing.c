@@ -72,7 +72,7 @@ static struct region find_libc(const struct process *process)
 
 TEST(libc_decodes_and_traces_as_others_say)
 {
-    bool is_x86_64 = ARCH_HOST == &arch_x86_64;
+    bool is_x86_64 = ARCH_HOST->link == REGISTER_NONE;
     struct tracer *tracer = tracer_new();
     struct process process;
     csh capstone;

@@ -8,8 +8,14 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "capture.skel.h"
 #include "capture/kernel.h"
+
+#ifdef __clang_analyzer__
+/* The analyzer assumes that libbpf frees nothing, and finds a leak in the generated code. */
+void destroy_skeleton(struct bpf_object_skeleton *skeleton);
+#define bpf_object__destroy_skeleton destroy_skeleton
+#endif
+#include "capture.skel.h"
 
 enum { RING_BYTES_PER_CPU = 2 << 20, SMALLEST_RING = 8 << 20, LARGEST_RING = 256 << 20 };
 

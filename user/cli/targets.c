@@ -59,10 +59,11 @@ char *targets_describe(const struct record_options *options, const pid_list *pid
 {
     char *list = join_pids(pids),
          *name = options->command || pids->count > 1 ? NULL : discover_read_main(pids->items[0]);
-    const char *shown = options->command ? options->command[0]
-                        : name           ? name
-                                         : "",
-               *slash = strrchr(shown, '/');
+    const char *shown = name ? name : "";
+
+    if (options->command && !(shown = discover_main_argument(options->command)))
+        shown = options->command[0];
+    const char *slash = strrchr(shown, '/');
     char *text =
         *shown ? alloc_printf("%s, pid %s", slash ? slash + 1 : shown, list) : alloc_printf("pid %s", list);
 

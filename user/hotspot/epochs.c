@@ -94,7 +94,8 @@ static void read_counters(struct epochs *epochs)
         return;
     if (epochs->count && epoch.unloaded_classes != last->unloaded_classes)
         epochs_note_replaced(epochs);
-    epoch.since = clock_now();
+    /* Only a JVM that was just starting has samples from before the first reading. */
+    epoch.since = epochs->count ? clock_now() : 0;
     epochs->history[epochs->count++ % EPOCH_HISTORY] = epoch;
 }
 
@@ -110,7 +111,7 @@ void epochs_locate(struct epochs *epochs, const struct vm *vm, const struct flag
     read_counters(epochs);
 }
 
-/* The last reading from before `time`; one with no `since` if that is too long ago. */
+/* The last reading from before `time`; all zeros if that is too long ago. */
 static struct epoch epoch_before(const struct epochs *epochs, uint64_t time)
 {
     for (size_t back = 1; back <= epochs->count && back <= EPOCH_HISTORY; back++) {

@@ -205,17 +205,15 @@ void libraries_recheck(struct libraries *libraries)
                                       FINGERPRINT_SIZE, false});
     bool is_whole = memory->read(memory, spans.items, spans.count);
 
-    const struct span *span = spans.items;
     vector_for_each (loaded, &libraries->loaded) {
-        if (!loaded->fingerprint)
+        uint8_t *before = loaded->fingerprint, *now = before ? before + FINGERPRINT_SIZE : NULL;
+        if (!before)
             continue;
-        bool is_read = is_whole || memory->read(memory, span, 1);
-        if (!memory->is_gone &&
-            (!is_read || memcmp(loaded->fingerprint, span->bytes, FINGERPRINT_SIZE) != 0)) {
+        bool is_read = is_whole || memory_read(memory, loaded->mapping.image_start, now, FINGERPRINT_SIZE);
+        if (!memory->is_gone && (!is_read || memcmp(before, now, FINGERPRINT_SIZE) != 0)) {
             loaded->mapping.inode = UINT64_MAX; /* a new file may have got the same number */
             has_changed = true;
         }
-        span++;
     }
     vector_free(&spans);
     if (has_changed)

@@ -86,7 +86,7 @@ static enum outcome step_by_rule(struct walk *walk, const struct site *site)
 {
     if (!site->details->rule_count)
         return WALK_NO_RULE;
-    if (site->is_guess)
+    if (site->is_guess && walk->jvm)
         return pick_rule(walk, site);
     walk->callee = !site->blob ? CALLEE_NATIVE : blob_is_method(site->blob) ? CALLEE_JAVA : CALLEE_STUB;
     return apply(walk, site->details->rules[0], &walk->registers) ? WALK_WHOLE : WALK_BAD_SENDER;
