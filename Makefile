@@ -1,13 +1,13 @@
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build
+CACHE := $(or $(HOTWALK_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hotwalk)
 ARCH ?= $(shell uname -m)
 
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
-	-Wno-format-nonliteral -Wno-format-truncation
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DHOTWALK_VERSION='"$(VERSION)"' -I. -Iuser -isystem $(BUILD) $(WARNINGS)
 HARDENING := -fstack-protector-strong -D_FORTIFY_SOURCE=2
 LIBRARIES := -lbpf -ldw -lelf -lz -liberty -ljansson -lcap -lunistring
@@ -17,7 +17,7 @@ SOURCES := $(wildcard arch/*.c arch/*/*.c user/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 
 .DELETE_ON_ERROR:
-.PHONY: all demo install uninstall clean
+.PHONY: all demo static FORCE install uninstall clean
 
 all: $(BUILD)/hotwalk
 
@@ -45,6 +45,22 @@ demo:
 	javac -d $(BUILD)/demo tests/workloads/Javac.java
 	$(BUILD)/hotwalk -i 1ms -f hotwalk-demo.html -- java -cp $(BUILD)/demo Javac 10
 	@echo "Open $(CURDIR)/hotwalk-demo.html in a browser."
+
+# Both are built against Debian 12's libraries, which are fetched into the cache. Asking for one file builds only it.
+STATIC_PACKAGES := libc6-dev libgcc-12-dev libbpf-dev libelf-dev libdw-dev libiberty-dev libxxhash-dev zlib1g-dev \
+	liblzma-dev libbz2-dev libjansson-dev libcap-dev libunistring-dev
+static_build = $(MAKE) -s BUILD=$(BUILD)/static/$(1) ARCH=$(1) CFLAGS='-O2 -DHOTWALK_STATIC' \
+	CC='$(CLANG) --target=$(1)-linux-gnu --sysroot=$(CACHE)/sysroot-$(1) -fuse-ld=lld -Qunused-arguments' \
+	LDFLAGS='-static -s' LIBRARIES='$(LIBRARIES) -llzma -lbz2'
+
+static:
+	@deploy/dependencies.sh build static
+	@$(MAKE) -s -j$(shell nproc) $(BUILD)/static/hotwalk-x86_64 $(BUILD)/static/hotwalk-aarch64
+
+$(BUILD)/static/hotwalk-%: FORCE
+	deploy/debian-root.sh $(CACHE)/sysroot-$* bookworm $* $(STATIC_PACKAGES)
+	+$(call static_build,$*) $(BUILD)/static/$*/hotwalk $(addprefix $(BUILD)/static/$*/,$(STATIC_EXTRAS))
+	cp -p $(BUILD)/static/$*/hotwalk $@
 
 install: $(BUILD)/hotwalk
 	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/hotwalk

@@ -9,47 +9,19 @@ const volatile __u64 wake_threshold;
 
 __u64 lost_samples;
 
-/* The ring only reserves constant sizes, so a stack travels in the smallest class that holds it. */
-#define RESERVE_AND_COPY_IF_WITHIN(capacity)                                                                 \
-    if (size <= (capacity)) {                                                                                \
-        sample = bpf_ringbuf_reserve(&ring, sizeof(*sample) + (capacity), 0);                                \
-        if (!sample)                                                                                         \
-            return NULL;                                                                                     \
-        failed = bpf_probe_read_user(sample->stack, size, (void *)start);                                    \
-        goto copied;                                                                                         \
-    }
-
-/* Returns a reserved sample whose stack is inside it or has gone ahead in pieces; NULL if the ring is full.
- */
-static __always_inline struct sample *reserve_with_stack(__u64 time, __u64 start, __u64 size)
-{
-    struct sample *sample;
-    long failed;
-
-    barrier_var(size);
-    RESERVE_AND_COPY_IF_WITHIN(4 << 10)
-    RESERVE_AND_COPY_IF_WITHIN(8 << 10)
-    RESERVE_AND_COPY_IF_WITHIN(16 << 10)
-    RESERVE_AND_COPY_IF_WITHIN(32 << 10)
-    RESERVE_AND_COPY_IF_WITHIN(64 << 10)
-    RESERVE_AND_COPY_IF_WITHIN(128 << 10)
-    goto in_pieces;
-
-copied:
-    sample->stack_size = size;
-    if (!failed)
-        return sample;
-    /* One page that is not resident fails the whole copy. */
-    bpf_ringbuf_discard(sample, BPF_RB_NO_WAKEUP);
-
-in_pieces:
-    if (!send_region(time, REGION_STACK, start, size))
-        return NULL;
-    sample = bpf_ringbuf_reserve(&ring, sizeof(*sample), 0);
-    if (sample)
-        sample->stack_size = 0;
-    return sample;
-}
+/* What is known before a sample has room in the ring. */
+struct moment {
+    struct task_struct *task;
+    struct target_config *target;
+    const struct user_registers *registers;
+    struct thread_facts thread;
+    __u64 time;
+    __u64 jvm_thread;
+    __u64 stack_start, stack_size;
+    __u32 pid;
+    __u32 flags;
+    __u32 wake;
+};
 
 /* Sends the frames that live outside the stack. Returns 0 if the ring is full.
  * The collector's threads are no JavaThreads, and have other things at these offsets. */
@@ -79,17 +51,22 @@ static __always_inline void copy_jvm_thread(struct sample *sample, const struct 
     sample->jvm_thread = jvm_thread;
 }
 
-/* Returns whether a collection has begun since the last sample. It may unload the code that waiting samples
- * point into, so they should be walked now. */
-static __always_inline bool copy_collections(struct sample *sample, struct target_config *target)
+/* Returns whether a collection or a sweep has begun since the last sample. It may free the code that waiting
+ * samples point into, so they should be walked now. */
+static __always_inline bool copy_counters(struct sample *sample, struct target_config *target)
 {
-    sample->has_collections =
-        target->collections_address && !bpf_probe_read_user(&sample->collections, sizeof(sample->collections),
-                                                            (void *)target->collections_address);
-    if (!sample->has_collections || sample->collections == target->last_collections)
-        return false;
-    target->last_collections = sample->collections;
-    return true;
+    bool has_moved = false;
+
+    for (int i = 0; i < SAMPLE_COUNTERS; i++) {
+        sample->counters[i] = 0;
+        if (target->counter_addresses[i])
+            bpf_probe_read_user(&sample->counters[i], sizeof(__u32), (void *)target->counter_addresses[i]);
+        if (sample->counters[i] != target->last_counters[i]) {
+            target->last_counters[i] = sample->counters[i];
+            has_moved = true;
+        }
+    }
+    return has_moved;
 }
 
 static __always_inline void copy_kernel_stack(struct sample *sample, struct bpf_perf_event_data *event)
@@ -101,6 +78,79 @@ static __always_inline void copy_kernel_stack(struct sample *sample, struct bpf_
     sample->kernel_frame_count = bytes > 0 ? (__u64)bytes / 8 : 0;
 }
 
+static __always_inline void fill_and_submit(struct sample *sample, const struct moment *moment,
+                                            struct bpf_perf_event_data *event)
+{
+    struct task_struct *task = moment->task;
+
+    fill_header(&sample->header, RECORD_SAMPLE, moment->time);
+    sample->pid = moment->pid;
+    sample->tid = moment->thread.tid;
+    sample->inner_tid = moment->thread.inner_tid;
+    sample->flags = moment->flags;
+    sample->exec_id = BPF_CORE_READ(task, self_exec_id);
+    sample->thread_pointer = moment->thread.thread_pointer;
+    sample->stack_start = moment->stack_start;
+    sample->stack_top = moment->thread.stack.end;
+    bpf_get_current_comm(sample->comm, sizeof(sample->comm));
+    bpf_probe_read_kernel(sample->registers, sizeof(*moment->registers), moment->registers);
+    copy_jvm_thread(sample, moment->target, moment->jvm_thread);
+    copy_kernel_stack(sample, event);
+
+    bool wake = copy_counters(sample, moment->target) || moment->wake ||
+                bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > wake_threshold;
+    bpf_ringbuf_submit(sample, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline void count_lost(void)
+{
+    __sync_fetch_and_add(&lost_samples, 1);
+}
+
+/* The ring only reserves constant sizes, so a stack travels in the smallest class that holds it. */
+#define RESERVE_AND_COPY_IF_WITHIN(capacity)                                                                 \
+    if (size <= (capacity)) {                                                                                \
+        sample = bpf_ringbuf_reserve(&ring, sizeof(*sample) + (capacity), 0);                                \
+        if (!sample)                                                                                         \
+            return count_lost();                                                                             \
+        failed = bpf_probe_read_user(sample->stack, size, (void *)moment->stack_start);                      \
+        goto copied;                                                                                         \
+    }
+
+/* Each reservation is tested for NULL once, where it is made: older verifiers take a second test to mean that
+ * it can still be NULL, and report a leak. */
+static __always_inline void send_sample(const struct moment *moment, struct bpf_perf_event_data *event)
+{
+    __u64 size = moment->stack_size;
+    struct sample *sample;
+    long failed;
+
+    barrier_var(size);
+    RESERVE_AND_COPY_IF_WITHIN(4 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(8 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(16 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(32 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(64 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(128 << 10)
+    goto in_pieces;
+
+copied:
+    if (!failed)
+        goto whole;
+    /* One page that is not resident fails the whole copy. */
+    bpf_ringbuf_discard(sample, BPF_RB_NO_WAKEUP);
+
+in_pieces:
+    if (!send_region(moment->time, REGION_STACK, moment->stack_start, size) ||
+        !(sample = bpf_ringbuf_reserve(&ring, sizeof(*sample), 0)))
+        return count_lost();
+    size = 0;
+
+whole:
+    sample->stack_size = size;
+    fill_and_submit(sample, moment, event);
+}
+
 static __always_inline int take_snapshot(struct bpf_perf_event_data *event, bool modern)
 {
     struct task_struct *task = (void *)bpf_get_current_task();
@@ -110,49 +160,30 @@ static __always_inline int take_snapshot(struct bpf_perf_event_data *event, bool
     if (!target)
         return 0;
 
-    __u64 time = bpf_ktime_get_ns();
-    const struct user_registers *registers = user_registers_of(task, modern);
+    struct moment moment = {.task = task,
+                            .target = target,
+                            .registers = user_registers_of(task, modern),
+                            .time = bpf_ktime_get_ns(),
+                            .pid = pid,
+                            .wake = target->flags & WAKE_ON_EVERY_SAMPLE};
     struct mm_struct *mm = BPF_CORE_READ(task, mm);
-    struct thread_facts thread = {};
     __u64 sp;
-    bpf_probe_read_kernel(&sp, sizeof(sp), &registers->sp);
-    __u32 wake = target->flags & WAKE_ON_EVERY_SAMPLE;
-    if (learn_thread(task, mm, kernel_ids, sp, &thread, modern))
-        wake |= target->flags & WAKE_ON_NEW_THREAD;
+    bpf_probe_read_kernel(&sp, sizeof(sp), &moment.registers->sp);
+    if (learn_thread(task, mm, kernel_ids, sp, &moment.thread, modern))
+        moment.wake |= target->flags & WAKE_ON_NEW_THREAD;
 
-    __u32 flags = !mm ? SAMPLE_EXITING : !sp ? SAMPLE_KERNEL_ONLY : 0;
-    __u64 start = sp - BYTES_BELOW_SP;
-    __u64 size = flags ? 0 : thread.stack.end - start;
-    if (size > SAMPLE_STACK_LIMIT)
-        size = SAMPLE_STACK_LIMIT;
-
-    __u64 jvm_thread = 0;
-    if (!flags && target->thread_slot)
-        jvm_thread = read_user_word(thread.thread_pointer + target->thread_slot);
-
-    struct sample *sample = NULL;
-    if (!jvm_thread || send_detached_frames(pid, time, jvm_thread, sp))
-        sample = reserve_with_stack(time, start, size);
-    if (!sample) {
-        __sync_fetch_and_add(&lost_samples, 1);
-        return 0;
+    moment.flags = !mm ? SAMPLE_EXITING : !sp ? SAMPLE_KERNEL_ONLY : 0;
+    moment.stack_start = sp - BYTES_BELOW_SP;
+    if (!moment.flags) {
+        __u64 size = moment.thread.stack.end - moment.stack_start;
+        moment.stack_size = size < SAMPLE_STACK_LIMIT ? size : SAMPLE_STACK_LIMIT;
+        if (target->thread_slot)
+            moment.jvm_thread = read_user_word(moment.thread.thread_pointer + target->thread_slot);
     }
-    fill_header(&sample->header, RECORD_SAMPLE, time);
-    sample->pid = pid;
-    sample->tid = thread.tid;
-    sample->inner_tid = thread.inner_tid;
-    sample->flags = flags;
-    sample->exec_id = BPF_CORE_READ(task, self_exec_id);
-    sample->thread_pointer = thread.thread_pointer;
-    sample->stack_start = start;
-    sample->stack_top = thread.stack.end;
-    bpf_get_current_comm(sample->comm, sizeof(sample->comm));
-    bpf_probe_read_kernel(sample->registers, sizeof(*registers), registers);
-    copy_jvm_thread(sample, target, jvm_thread);
-    copy_kernel_stack(sample, event);
-    wake |= copy_collections(sample, target);
-    wake |= bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > wake_threshold;
-    bpf_ringbuf_submit(sample, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+    if (!moment.jvm_thread || send_detached_frames(pid, moment.time, moment.jvm_thread, sp))
+        send_sample(&moment, event);
+    else
+        count_lost();
     return 0;
 }
 

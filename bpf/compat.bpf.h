@@ -1,6 +1,6 @@
 /* All that differs between kernels. Each function takes `modern` as a constant: true from 5.17, which has
- * bpf_task_pt_regs and bpf_find_vma. An older verifier rejects a callback even in dead code, so each event
- * has two programs and userspace loads one. */
+ * bpf_task_pt_regs and bpf_find_vma if it has its own BTF. An older verifier rejects a callback even in dead
+ * code, so each event has two programs and userspace loads one. */
 #pragma once
 
 #include "bpf/registers.bpf.h"
@@ -23,7 +23,8 @@ static __always_inline const struct user_registers *user_registers_of(struct tas
     __u64 size = DEFAULT_KERNEL_STACK_SIZE;
     if (bpf_core_field_exists(task->stack_vm_area))
         size = (__u64)BPF_CORE_READ(task, stack_vm_area, nr_pages) * page_size;
-    return BPF_CORE_READ(task, stack) + size - bpf_core_type_size(struct pt_regs);
+    return BPF_CORE_READ(task, stack) + size - bytes_above_user_registers() -
+           bpf_core_type_size(struct pt_regs);
 }
 
 static long note_mapping(struct task_struct *task, struct vm_area_struct *mapping,
@@ -54,6 +55,12 @@ static __always_inline bool search_mapping_tree(struct mm_struct *mm, __u64 addr
             return true;
     }
     return false;
+}
+
+/* From 6.1 the mappings are in a maple tree, which only the helper can search. */
+static __always_inline bool can_find_mapping(bool modern)
+{
+    return modern || bpf_core_field_exists(struct mm_struct, mm_rb);
 }
 
 static __always_inline bool find_mapping(struct mm_struct *mm, __u64 address, struct address_range *range,

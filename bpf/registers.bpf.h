@@ -21,6 +21,12 @@ static __always_inline __u64 thread_pointer_of(struct task_struct *task)
     return BPF_CORE_READ(task, thread.fsbase);
 }
 
+/* On the kernel stack. A kernel that is built for FRED leaves two words. */
+static __always_inline __u64 bytes_above_user_registers(void)
+{
+    return bpf_core_type_exists(struct fred_frame) ? 16 : 0;
+}
+
 /* Generational ZGC shifts the address to just above whichever remap bit is set. */
 static __always_inline __u64 uncolour(__u64 reference)
 {
@@ -37,6 +43,11 @@ static __always_inline bool interrupted_kernel(const struct bpf_perf_event_data 
 static __always_inline __u64 thread_pointer_of(struct task_struct *task)
 {
     return BPF_CORE_READ(task, thread.uw.tp_value);
+}
+
+static __always_inline __u64 bytes_above_user_registers(void)
+{
+    return 0;
 }
 
 static __always_inline __u64 uncolour(__u64 reference)

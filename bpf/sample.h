@@ -13,6 +13,7 @@ enum {
     /* 1 MiB of frames, and room for what libc keeps between the first frame and the thread pointer. */
     SAMPLE_STACK_LIMIT = (1024 + 64) << 10,
     SAMPLE_CHUNK_LIMIT = 128,
+    SAMPLE_COUNTERS = 2,
     /* No page is smaller, so a piece is either resident or not. */
     PIECE_SIZE = 4096,
 };
@@ -43,6 +44,8 @@ struct piece {
     __u8 bytes[PIECE_SIZE];
 };
 
+enum sample_counter { COUNTER_COLLECTIONS, COUNTER_SWEEPS };
+
 enum sample_flags {
     SAMPLE_EXITING = 1,     /* the address space is gone */
     SAMPLE_KERNEL_ONLY = 2, /* a worker that the kernel runs for the process, such as io_uring's */
@@ -59,9 +62,8 @@ struct sample {
     __u64 jvm_thread; /* 0 when thread_window holds nothing */
     __u64 stack_start;
     __u64 stack_top;
-    __u32 stack_size; /* 0 when the stack came in pieces */
-    __u32 collections;
-    __u32 has_collections;
+    __u32 stack_size;                /* 0 when the stack came in pieces */
+    __u32 counters[SAMPLE_COUNTERS]; /* 0 where there is none */
     __u32 kernel_frame_count;
     char comm[16];
     __u64 registers[SAMPLE_REGISTER_WORDS]; /* in the kernel's order */
@@ -97,8 +99,8 @@ struct target_config {
     __u32 window_size;
     __u32 vframe_array_field;
     __u32 vframe_array_size;
-    __u64 collections_address;
-    __u32 last_collections; /* BPF's own */
-    __u32 unused;
+    /* Counters that grow before the JVM frees code */
+    __u64 counter_addresses[SAMPLE_COUNTERS];
+    __u32 last_counters[SAMPLE_COUNTERS]; /* BPF's own */
     struct chunk_path chunks;
 };

@@ -7,7 +7,7 @@
 /* The inode of hotwalk's pid namespace; 0 for the initial one, whose ids the kernel hands over directly. */
 const volatile __u32 pid_namespace;
 
-enum { THREAD_SLOTS = 1 << 14, PID_NAMESPACE_DEPTH = 33, LARGEST_GUESSED_STACK = 1 << 30 };
+enum { THREAD_SLOTS = 1 << 14, PID_NAMESPACE_DEPTH = 33, LARGEST_GUESSED_STACK = 64 << 20 };
 
 struct thread_facts {
     __u64 thread_pointer;
@@ -81,15 +81,15 @@ static __always_inline bool learn_thread(struct task_struct *task, struct mm_str
     facts->inner_tid = BPF_CORE_READ(innermost, nr);
 
     /* The search fails while another thread changes the mappings, and when sp has just moved below a stack
-     * that has yet to grow. The two limits then serve alone, for this sample only. */
+     * that has yet to grow. The two limits then serve alone, until it can be tried again. */
     bool found = mm && find_mapping(mm, sp, &facts->stack, modern);
     if (!found) {
-        facts->stack.start = 0;
+        facts->stack.start = sp - LARGEST_GUESSED_STACK;
         facts->stack.end = sp + LARGEST_GUESSED_STACK;
     }
     tighten(&facts->stack, sp, thread_pointer);
     tighten(&facts->stack, sp, BPF_CORE_READ(mm, start_stack));
-    if (found)
+    if (found || !can_find_mapping(modern))
         *slot = *facts;
     return true;
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for each named purpose: build, demo, test or lint. Knows Debian and its relatives.
+# Installs what is missing for each named purpose: build, demo, test, static, vm or lint. Knows Debian and its relatives.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -66,11 +66,17 @@ for purpose; do
         install_jdks
         install_node_modules
         ;;
+    static)
+        install_packages lld debian-archive-keyring
+        ;;
+    vm)
+        install_packages qemu-system-x86 qemu-system-arm cpio
+        ;;
     lint)
         install_packages clang-format clang-tidy shellcheck black flake8
         ;;
     *)
-        echo "usage: $0 build|demo|test|lint..." >&2
+        echo "usage: $0 build|demo|test|static|vm|lint..." >&2
         exit 2
         ;;
     esac

@@ -2,6 +2,7 @@
 TEST_BUILD := $(BUILD)/tests
 PYTHON := PYTHONPATH=tests PYTHONDONTWRITEBYTECODE=1 python3
 JDK_HOME = $(shell $(PYTHON) -m support.jdks)
+SIGN_RETURNS := $(if $(filter aarch64,$(ARCH)),-mbranch-protection=standard)
 JNI_FLAGS = -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -11,13 +12,22 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(TEST_BUILD)/unit/%,$(wildcard tests/un
 NATIVE_WORKLOADS := $(addprefix $(TEST_BUILD)/native/,embed libjni.so libplugin_one.so libplugin_two.so)
 JAVA_SOURCES := $(wildcard tests/workloads/*.java tests/workloads/*/*.java tests/tools/*.java)
 
-.PHONY: test test-programs workloads bench accuracy fixtures lint format
+.PHONY: test test-vm guest-programs test-programs workloads bench accuracy fixtures lint format
 
 test:
 	@deploy/dependencies.sh build test
 	@$(MAKE) -s -j$(shell nproc) test-programs
 	@$(PYTHON) tests/run.py $(TESTS)
 
+test-vm: guest-programs
+	@$(PYTHON) -m vm.run $(if $(KERNEL),--kernel $(KERNEL)) $(addprefix --guest ,$(GUESTS)) $(TESTS)
+
+guest-programs:
+	@deploy/dependencies.sh build test static vm >&2
+	@$(MAKE) -s -j$(shell nproc) $(TEST_BUILD)/classes/.built $(BUILD)/static/hotwalk-x86_64 $(BUILD)/static/hotwalk-aarch64 \
+		STATIC_EXTRAS='$(NATIVE_WORKLOADS:$(BUILD)/%=%) tests/record-fixture' >&2
+
+fixtures: guest-programs
 bench accuracy fixtures:
 	@deploy/dependencies.sh build test
 	@$(MAKE) -s -j$(shell nproc) workloads $(TEST_BUILD)/floor $(TEST_BUILD)/record-fixture
@@ -80,6 +90,7 @@ $(TEST_BUILD)/replay: $(addprefix $(BUILD)/sanitized/,tests/replay/replay.o test
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 
 $(TEST_BUILD)/record-fixture: $(addprefix $(BUILD)/,tests/replay/record.o tests/replay/fixture.o $(LIBRARY_SOURCES:.c=.o))
+	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 $(TEST_BUILD)/floor: tests/bench/floor.c
@@ -88,16 +99,16 @@ $(TEST_BUILD)/floor: tests/bench/floor.c
 
 $(TEST_BUILD)/native/embed: tests/workloads/native/embed.c
 	@mkdir -p $(@D)
-	$(CC) -O2 $(JNI_FLAGS) -o $@ $<
+	$(CC) -O2 $(SIGN_RETURNS) $(JNI_FLAGS) -o $@ $<
 
 $(TEST_BUILD)/native/libjni.so: tests/workloads/native/jni.c tests/workloads/native/bare.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -fPIC -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables -c -o $(@D)/bare.o $(word 2,$^)
-	$(CC) -O2 -fPIC -shared $(JNI_FLAGS) -o $@ $< $(@D)/bare.o
+	$(CC) -O2 $(SIGN_RETURNS) -fPIC -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables -c -o $(@D)/bare.o $(word 2,$^)
+	$(CC) -O2 $(SIGN_RETURNS) -fPIC -shared $(JNI_FLAGS) -o $@ $< $(@D)/bare.o
 
 $(TEST_BUILD)/native/libplugin_%.so: tests/workloads/native/plugin.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -fPIC -shared -DFUNCTION=plugin_$* -o $@ $<
+	$(CC) -O2 $(SIGN_RETURNS) -fPIC -shared -DFUNCTION=plugin_$* -o $@ $<
 
 .SECONDARY:
 -include $(shell find $(BUILD)/sanitized $(TEST_BUILD) -name '*.d' 2>/dev/null)

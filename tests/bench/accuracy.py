@@ -13,13 +13,11 @@ from pathlib import Path
 from bench import peer
 from support import jdks, running, workloads
 
-INTERVAL = "500us"
+INTERVAL = "500us"  # as in running.record
 
 
 def judge_hotwalk(workload, jdk, seconds):
-    profile = running.profile(
-        workload.command(jdk), "--all-frames", "--lines", seconds=seconds, interval=INTERVAL
-    )
+    profile = running.profile(workload.command(jdk), "--all-frames", "--lines", seconds=seconds)
     return {**running.check_stacks(profile.text, jdk.home, workload.jars), "lost": profile.stats["lost"]}
 
 
@@ -93,12 +91,10 @@ def leaves(name, seconds):
     def attached():
         with subprocess.Popen(workload.command(jdk), stdout=subprocess.DEVNULL) as jvm:
             time.sleep(0.1)
-            return self_times(running.record("-a", jvm.pid, seconds=None, interval=INTERVAL).text)
+            return self_times(running.record("-a", jvm.pid, seconds=None).text)
 
     first, second = by_peer(), by_peer()
-    ours = self_times(
-        running.record("-a", "--", *workload.command(jdk), seconds=None, interval=INTERVAL).text
-    )
+    ours = self_times(running.record("-a", "--", *workload.command(jdk), seconds=None).text)
     return [
         name,
         overlap(first, second),

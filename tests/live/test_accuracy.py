@@ -110,7 +110,7 @@ class Accuracy(unittest.TestCase):
     def test_a_stack_of_nearly_1_mib_is_whole(self):
         # An interpreted frame of Known.descend takes 96 bytes or more.
         profile = running.profile(
-            simple("Known", 9000).command(jdks.usual(), "-Xint", "-Xss8m"), interval="10ms"
+            simple("Known", 9000).command(jdks.usual(), "-Xint", "-Xss8m"), interval_us=10000
         )
         self.assertGreater(
             profile.share(r"^Known\.main;(Known\.descend;){9001}Known\.locked", among="Known.spin"), 0.99
@@ -118,7 +118,7 @@ class Accuracy(unittest.TestCase):
 
     def test_a_deeper_stack_keeps_its_top(self):
         profile = running.profile(
-            simple("Known", 30000).command(jdks.usual(), "-Xint", "-Xss8m"), interval="10ms"
+            simple("Known", 30000).command(jdks.usual(), "-Xint", "-Xss8m"), interval_us=10000
         )
         self.assertEqual(
             profile.share(r"^\[truncated\];(Known\.descend;){7000,}Known\.locked", among="Known.spin"), 1

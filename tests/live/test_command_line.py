@@ -19,6 +19,7 @@ from support.paths import CLASSES, HOTWALK
 from support.workloads import Workload, simple
 
 NOBODY = 65534
+WITHOUT_BTF = ("unshare", "-m", "sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && exec "$@"', "sh")
 CLOSING_LINE = r"hotwalk: \d+ samples, \d+ whole, \d+ broken.*, \d+ lost.*\n\Z"
 
 
@@ -113,10 +114,24 @@ class Targets(WithJvm):
         running.hotwalk("-d", "0.1", "-f", self.directory / "out.html", self.start().pid, env=environment)
         self.assertEqual((self.directory / "out.html").stat().st_uid, NOBODY)
 
+    def test_a_jvm_in_a_pid_namespace_of_its_own(self):
+        # The shell tells the pid that the JVM has out here.
+        script = 'read -r pid rest </proc/self/stat; echo $pid; exec "$@"'
+        with running.started(
+            ["unshare", "-p", "-f", "sh", "-c", script, "sh", *simple("Names").command(jdks.usual())]
+        ) as parent:
+            try:
+                profile = running.record("-t", parent.preamble[0])
+            finally:
+                running.machine.run(["sh", "-c", f"kill -9 {parent.preamble[0]}"])
+        self.assertGreater(
+            profile.count(r"^\[a-name-much-longer-than-the-kernel-keeps tid=\d+\];.*Names\.work"), 5
+        )
+
     def test_inside_a_pid_namespace(self):
         command = Workload(("Names", "1")).command(jdks.usual())
         profile = running.record(
-            "-t", "--", *command, seconds=None, prefix=("unshare", "--pid", "--fork", "--mount-proc")
+            "-t", "--", *command, seconds=None, prefix=("unshare", "-p", "-f", "--mount-proc")
         )
         self.assertGreater(
             profile.count(r"^\[a-name-much-longer-than-the-kernel-keeps tid=\d{1,3}\];.*Names\.work"), 20
@@ -161,7 +176,7 @@ class Options(WithJvm):
         self.assertEqual(running.record("-a", "-I", "*_[j]", pid).share(r"_\[j\]"), 1)
 
     def test_total_sums_nanoseconds(self):
-        profile = running.record("--total", self.start().pid, seconds=0.3, interval="2ms")
+        profile = running.record("--total", self.start().pid, seconds=0.3, interval_us=2000)
         self.assertEqual(profile.count(), 2_000_000 * profile.stats["samples"])
         self.assertGreater(profile.stats["samples"], 50)
 
@@ -265,6 +280,36 @@ class Endings(WithJvm):
         self.assertIn("Known.spin", (self.directory / "out.txt").read_text())
 
 
+class Doctor(WithJvm):
+    def test_all_is_well(self):
+        result = running.hotwalk("doctor", self.start().pid)
+        self.assertEqual((result.returncode, result.stderr), (0, ""), result.stdout)
+        for subject in ("kernel", "BTF", "capabilities", "lockdown", "perf", "sampling", "target"):
+            self.assertRegex(result.stdout, rf"(?m)^ok +{subject} ")
+        self.assertRegex(result.stdout, rf"JDK {jdks.usual().version}\n.*use --precise")
+
+    def test_says_what_to_change(self):
+        result = running.hotwalk("doctor", "com.example.NotRunning", prefix=WITHOUT_BTF)
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stdout, r"(?s)FAIL +BTF [^\n]*--btf FILE.*FAIL +target +no JVM runs")
+
+    def test_lockdown(self):
+        script = 'mount -t tmpfs none /sys/kernel && mkdir /sys/kernel/security && echo "$0" >/sys/kernel/security/lockdown && exec "$@"'
+        result = running.hotwalk(
+            "doctor", prefix=("unshare", "-m", "sh", "-c", script, "none integrity [confidentiality]")
+        )
+        self.assertRegex(result.stdout, "FAIL +lockdown .*boot with lockdown=integrity")
+
+    def test_btf_from_a_file(self):
+        script = 'b=$(mktemp) && cp /sys/kernel/btf/vmlinux $b && mount -t tmpfs none /sys/kernel/btf && "$@" --btf $b; s=$?; rm $b; exit $s'
+        profile = running.record(self.start().pid, prefix=("unshare", "-m", "sh", "-c", script, "sh"))
+        self.assertGreater(profile.share(r"^Known\.main;.*Known\.spin", among="Known"), 0.9)
+        self.assertLessEqual(profile.stats["broken"], 0.002 * profile.stats["samples"], profile.messages)
+        self.assert_refused(
+            running.hotwalk("--btf", "/proc/version", self.start().pid), "holds no kernel BTF.*; make it"
+        )
+
+
 class Refusals(WithJvm):
     def test_no_such_process(self):
         with subprocess.Popen(["true"]) as gone:
@@ -292,9 +337,8 @@ class Refusals(WithJvm):
         )
 
     def test_missing_btf(self):
-        hidden = ("unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && exec "$@"', "sh")
         self.assert_refused(
-            running.hotwalk(self.start().pid, prefix=hidden), "BTF is missing.*; .*CONFIG_DEBUG_INFO_BTF"
+            running.hotwalk(self.start().pid, prefix=WITHOUT_BTF), "BTF is missing.*; .*CONFIG_DEBUG_INFO_BTF"
         )
 
     @each({"missing_directory": "missing/out.html", "a_directory": ".", "read_only": "/proc/out.html"})
@@ -309,12 +353,12 @@ class Refusals(WithJvm):
         {
             "no_target": ("no target",),
             "no_command": ("no command follows", "--"),
-            "target_and_command": ("give one or the other", "1", "--", "true"),
-            "duration": ("'soon' is no duration", "-d", "soon", "1"),
-            "bare_interval": ("a bare number is nanoseconds", "-i", "10", "1"),
-            "event": ("unknown event 'heat'", "-e", "heat", "1"),
-            "format": ("unknown format 'gif'", "-o", "gif", "1"),
-            "extension": ("no format has the extension of 'out.gif'", "-f", "out.gif", "1"),
+            "target_and_command": ("give one or the other", "0", "--", "true"),
+            "duration": ("'soon' is no duration", "-d", "soon", "0"),
+            "bare_interval": ("a bare number is nanoseconds", "-i", "10", "0"),
+            "event": ("unknown event 'heat'", "-e", "heat", "0"),
+            "format": ("unknown format 'gif'", "-o", "gif", "0"),
+            "extension": ("no format has the extension of 'out.gif'", "-f", "out.gif", "0"),
         }
     )
     def test_wrong_usage(self, pattern, *arguments):

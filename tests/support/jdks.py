@@ -33,13 +33,20 @@ def version_of(home):
 
 
 @functools.cache
-def installed():
+def found_on_host():
     homes = [
         javac.resolve().parents[1]
         for place in (Path("/usr/lib/jvm"), CACHE / "jdks")
         for javac in sorted(place.glob("*/bin/javac"))
     ]
     return {version: Jdk(version, home) for home in homes if (version := version_of(home)) in ALL}
+
+
+in_guest = {}  # while the tests run in a virtual machine
+
+
+def installed():
+    return in_guest or found_on_host()
 
 
 def lacking(what):
@@ -51,6 +58,10 @@ def lacking(what):
 
 def get(version):
     return installed().get(version) or lacking(f"JDK {version}")
+
+
+def on_host(version):
+    return found_on_host().get(version) or lacking(f"JDK {version}")
 
 
 def newest():

@@ -15,27 +15,42 @@ from support.paths import CLASSES, HOTWALK
 PATIENCE = 120  # seconds
 
 
-@contextlib.contextmanager
-def started(command, **options):
+class Host:
+    """Runs things here. A virtual machine with the same methods and the same paths can take its place in `machine`."""
+
+    slowness = 1
+
+    @contextlib.contextmanager
+    def started(self, command):
+        with tempfile.TemporaryDirectory() as directory, tempfile.TemporaryFile() as errors:
+            with subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=directory
+            ) as process:
+                try:
+                    process.preamble = []
+                    while (line := process.stdout.readline()) != "ready\n":
+                        errors.seek(0)
+                        assert line, f"{command} ended early: {process.preamble} {errors.read().decode()}"
+                        process.preamble.append(line.rstrip("\n"))
+                    yield process
+                finally:
+                    process.kill()
+
+    def run(self, command, outputs=(), **options):
+        """`outputs` are the files that the command writes."""
+        return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
+
+
+machine = Host()
+
+
+def started(command):
     """Yields the process once it has printed "ready". What it printed before is in its `preamble`."""
-    with tempfile.TemporaryDirectory() as directory, tempfile.TemporaryFile() as errors:
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=directory, **options
-        ) as process:
-            try:
-                process.preamble = []
-                while (line := process.stdout.readline()) != "ready\n":
-                    errors.seek(0)
-                    assert line, f"{command} ended early: {process.preamble} {errors.read().decode()}"
-                    process.preamble.append(line.rstrip("\n"))
-                yield process
-            finally:
-                process.kill()
+    return machine.started(command)
 
 
 def hotwalk(*arguments, prefix=(), **options):
-    command = [*prefix, HOTWALK, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
+    return machine.run([*prefix, HOTWALK, *map(str, arguments)], **options)
 
 
 def wait_until(condition, what):
@@ -88,11 +103,18 @@ class Profile:
         return sum(value for stack, value in chosen if re.search(pattern, stack)) / total
 
 
-def record(*arguments, seconds=1, interval="500us", **options):
+def record(*arguments, seconds=1, interval_us=500, **options):
+    """A slower machine takes as many samples in a longer time."""
     with tempfile.TemporaryDirectory() as directory:
         output, stats = Path(directory, "out.collapsed"), Path(directory, "stats.json")
-        duration = ("-d", seconds) if seconds else ()
-        result = hotwalk(*duration, "-i", interval, "-f", output, "--stats", stats, *arguments, **options)
+        timing = [
+            "-i",
+            f"{interval_us * machine.slowness}us",
+            *(["-d", seconds * machine.slowness] if seconds else []),
+        ]
+        result = hotwalk(
+            *timing, "-f", output, "--stats", stats, *arguments, outputs=(output, stats), **options
+        )
         assert result.returncode == 0, result.stderr
         return Profile(output.read_text(encoding="utf-8"), json.loads(stats.read_text()), result.stderr)
 
@@ -107,7 +129,7 @@ def check_stacks(text, home, jars=()):
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         file.write(text)
         file.flush()
-        java = [jdks.get(25).tool("java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", CLASSES]
+        java = [jdks.on_host(25).tool("java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", CLASSES]
         result = subprocess.run(
             [*java, "CheckStacks", file.name, home, CLASSES, *jars],
             capture_output=True,

@@ -12,6 +12,12 @@
 #define CLEAR_LINE "\r\033[K"
 
 static bool progress_shown;
+static const char *redirected_prefix;
+
+void log_redirect(const char *prefix)
+{
+    redirected_prefix = prefix;
+}
 
 static void print(const char *format, va_list arguments, bool is_progress)
 {
@@ -20,7 +26,11 @@ static void print(const char *format, va_list arguments, bool is_progress)
     vsnprintf(line, sizeof(line), format, arguments);
     /* Messages quote names that the target chose. */
     char *printable = text_printable(line, strlen(line), "");
-    fprintf(stderr, "%shotwalk: %s%s", progress_shown ? CLEAR_LINE : "", printable, is_progress ? "" : "\n");
+    if (redirected_prefix)
+        printf("%s%s\n", redirected_prefix, printable);
+    else
+        fprintf(stderr, "%shotwalk: %s%s", progress_shown ? CLEAR_LINE : "", printable,
+                is_progress ? "" : "\n");
     free(printable);
     progress_shown = is_progress;
 }

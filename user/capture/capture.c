@@ -67,7 +67,8 @@ static uint32_t ring_size(size_t cpu_count)
 /* Returns the program that suits this kernel, or NULL. */
 static struct bpf_program *load(struct capture *capture)
 {
-    struct capture_bpf *bpf = capture->bpf = capture_bpf__open();
+    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = capture->options.btf_path);
+    struct capture_bpf *bpf = capture->bpf = capture_bpf__open_opts(&options);
     if (!bpf)
         return NULL;
 
@@ -118,11 +119,12 @@ static int attach(struct capture *capture, const struct bpf_program *program)
 
 struct capture *capture_open(const struct capture_options *options)
 {
-    if (kernel_require_privileges() || kernel_require_btf() || kernel_require_interval(options->interval))
+    libbpf_set_print(print_library_message);
+    if (kernel_require_privileges() || kernel_require_btf(options->btf_path) ||
+        kernel_require_interval(options->interval))
         return NULL;
 
     struct capture *capture = alloc_zeroed(1, sizeof(*capture));
-    libbpf_set_print(print_library_message);
     int cpu_count = libbpf_num_possible_cpus();
     capture->options = *options;
     capture->cpu_count = cpu_count > 0 ? (size_t)cpu_count : 0;

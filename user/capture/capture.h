@@ -12,7 +12,8 @@ struct capture;
 typedef void sample_handler(void *context, const struct sample *sample, const struct assembly *pieces);
 
 struct capture_options {
-    uint64_t interval; /* nanoseconds of CPU time */
+    uint64_t interval;    /* nanoseconds of CPU time */
+    const char *btf_path; /* NULL: the kernel's own */
     sample_handler *handle;
     void *context;
 };

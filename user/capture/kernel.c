@@ -1,10 +1,12 @@
 #include "capture/kernel.h"
 
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -17,46 +19,70 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define MAX_RATE_SETTING "/proc/sys/kernel/perf_event_max_sample_rate"
 
-static bool has_capability(cap_t held, cap_value_t capability)
+bool kernel_has_capability(int capability)
 {
+    cap_t held = cap_get_proc();
     cap_flag_value_t value;
-    return held && cap_get_flag(held, capability, CAP_EFFECTIVE, &value) == 0 && value == CAP_SET;
+    bool is_held = held && cap_get_flag(held, capability, CAP_EFFECTIVE, &value) == 0 && value == CAP_SET;
+
+    cap_free(held);
+    return is_held;
 }
 
 int kernel_require_privileges(void)
 {
-    cap_t held = cap_get_proc();
-    bool is_enough = has_capability(held, CAP_SYS_ADMIN) ||
-                     (has_capability(held, CAP_BPF) && has_capability(held, CAP_PERFMON));
-
-    cap_free(held);
-    if (is_enough)
+    if (kernel_has_capability(CAP_SYS_ADMIN) ||
+        (kernel_has_capability(CAP_BPF) && kernel_has_capability(CAP_PERFMON)))
         return 0;
     return log_failure(EPERM,
                        "not privileged to sample with BPF; run with sudo, or grant CAP_BPF, CAP_PERFMON and "
                        "CAP_SYS_PTRACE");
 }
 
-int kernel_require_btf(void)
+static bool has_own_btf(void)
 {
-    if (access(KERNEL_BTF, R_OK) == 0)
+    return access(KERNEL_BTF, R_OK) == 0;
+}
+
+int kernel_require_btf(const char *path)
+{
+    if (!path && has_own_btf())
         return 0;
-    return log_failure(ENOENT,
-                       "the kernel's BTF is missing from " KERNEL_BTF "; mount /sys, or use a kernel built "
-                       "with CONFIG_DEBUG_INFO_BTF=y");
+    if (!path)
+        return log_failure(ENOENT, "the kernel's BTF is missing from " KERNEL_BTF
+                                   "; mount /sys, give this kernel's BTF with --btf FILE, or use a kernel "
+                                   "built with CONFIG_DEBUG_INFO_BTF=y");
+
+    struct btf *types = btf__parse(path, NULL);
+    int error = errno;
+    bool is_kernels = types && btf__find_by_name_kind(types, "task_struct", BTF_KIND_STRUCT) > 0;
+    btf__free(types);
+    if (is_kernels)
+        return 0;
+    return log_failure(EINVAL,
+                       "%s holds no kernel BTF%s%s; make it from this kernel's vmlinux with 'pahole "
+                       "--btf_encode_detached FILE vmlinux'",
+                       path, access(path, R_OK) ? ": " : "", access(path, R_OK) ? strerror(error) : "");
+}
+
+bool kernel_read_setting(const char *path, char *text, size_t size)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return false;
+    text[fread(text, 1, size - 1, file)] = '\0';
+    text[strcspn(text, "\n")] = '\0';
+    fclose(file);
+    return true;
 }
 
 /* Past this rate the kernel would skip samples without a word. */
 int kernel_require_interval(uint64_t interval)
 {
-    FILE *file = fopen(MAX_RATE_SETTING, "re");
-    char line[32] = "";
+    char line[32];
+    uint64_t rate = kernel_read_setting(MAX_RATE_SETTING, line, sizeof(line)) ? strtoull(line, NULL, 10) : 0;
 
-    if (file) {
-        line[fread(line, 1, sizeof(line) - 1, file)] = '\0';
-        fclose(file);
-    }
-    uint64_t rate = strtoull(line, NULL, 10);
     if (!rate || SECOND / interval <= rate)
         return 0;
     return log_failure(
@@ -66,7 +92,7 @@ int kernel_require_interval(uint64_t interval)
 
 bool kernel_is_modern(void)
 {
-    return libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_find_vma, NULL) == 1;
+    return has_own_btf() && libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_find_vma, NULL) == 1;
 }
 
 uint32_t kernel_pid_namespace(void)
@@ -88,10 +114,10 @@ void kernel_drop_privileges(void)
         CAP_FOWNER,             /* and to replace that user's older ones */
         CAP_KILL,               /* to pass signals on to a command */
     };
-    cap_t held = cap_get_proc(), kept = cap_init();
+    cap_t kept = cap_init();
 
     for (size_t i = 0; i < ARRAY_LENGTH(needed); i++) {
-        if (has_capability(held, needed[i])) {
+        if (kernel_has_capability(needed[i])) {
             cap_set_flag(kept, CAP_PERMITTED, 1, &needed[i], CAP_SET);
             cap_set_flag(kept, CAP_EFFECTIVE, 1, &needed[i], CAP_SET);
         }
@@ -99,6 +125,5 @@ void kernel_drop_privileges(void)
     /* Root would get them all back from an exec. */
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     cap_set_proc(kept);
-    cap_free(held);
     cap_free(kept);
 }

@@ -2,13 +2,17 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Each reports the cause and the cure, and returns a negative errno, if the need is not met. */
 int kernel_require_privileges(void);
-int kernel_require_btf(void);
+int kernel_require_btf(const char *path); /* NULL: the kernel's own */
 int kernel_require_interval(uint64_t interval);
 
+/* The first line of a file in /proc or /sys. */
+bool kernel_read_setting(const char *path, char *text, size_t size);
+bool kernel_has_capability(int capability);
 /* Whether BPF has the helpers that came with 5.17. */
 bool kernel_is_modern(void);
 /* The inode of this process's pid namespace; 0 for the initial one. */

@@ -6,10 +6,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-enum { KEY_LINES = 256, KEY_ALL_FRAMES, KEY_TOTAL, KEY_STATS, KEY_PRECISE };
+enum { KEY_LINES = 256, KEY_ALL_FRAMES, KEY_TOTAL, KEY_STATS, KEY_PRECISE, KEY_BTF };
 enum { DEFAULT_INTERVAL_MS = 10, SHORTEST_INTERVAL_US = 50 };
-
-const char *argp_program_version = "hotwalk " HOTWALK_VERSION;
 
 static const struct argp_option option_table[] = {
     {NULL, 0, NULL, 0, "Recording:", 1},
@@ -21,6 +19,7 @@ static const struct argp_option option_table[] = {
      "Make inlined leaves exact in code that is compiled from now on. Sets DebugNonSafepoints in the JVM "
      "until the end",
      0},
+    {"btf", KEY_BTF, "FILE", 0, "The BTF of a kernel that has none built in", 0},
     {NULL, 0, NULL, 0, "Output:", 2},
     {"file", 'f', "FILE", 0,
      "Write .html, .collapsed, .folded or .txt; repeatable. - is standard output, %p the pid and %t the "
@@ -126,6 +125,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case KEY_STATS:
         options->stats_path = argument;
         break;
+    case KEY_BTF:
+        options->btf_path = argument;
+        break;
     case KEY_PRECISE:
         options->is_precise = true;
         break;
@@ -145,6 +147,7 @@ void options_parse(int argc, char **argv, struct record_options *options)
         .parser = parse_option,
         .args_doc = "[record] PID...\n[record] MAIN_CLASS\n[record] -- COMMAND...",
         .doc = "Profiles a HotSpot JVM from outside: no agent, flag, signal or safepoint.\v"
+               "Other commands:\n  hotwalk doctor [PID]   says what keeps hotwalk from working here\n\n"
                "Examples:\n"
                "  sudo hotwalk -d 30 -f profile.html 4711\n"
                "  sudo hotwalk -t -f threads.collapsed com.example.Server\n"
@@ -157,7 +160,6 @@ void options_parse(int argc, char **argv, struct record_options *options)
         own++;
     if (own < argc)
         options->command = argv + own + 1;
-    argp_err_exit_status = EXIT_USAGE;
     argp_parse(&parser, own, argv, 0, NULL, options);
     check(options);
     if (!options->paths.count)

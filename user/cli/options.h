@@ -10,7 +10,7 @@ struct record_options {
     uint64_t interval;
     VECTOR(const char *) paths;
     writer *format; /* NULL: by each path's extension */
-    const char *stats_path;
+    const char *stats_path, *btf_path;
     struct view_options view;
     bool is_precise;
     VECTOR(const char *) targets;

@@ -1,4 +1,4 @@
-#include "cli/record.h"
+#include "cli/commands.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "capture/kernel.h"
-#include "cli/command.h"
+#include "cli/child.h"
 #include "cli/targets.h"
 #include "pipeline/recording.h"
 
@@ -19,7 +19,7 @@ struct session {
     struct record_options options;
     struct profile profile;
     struct recording *recording;
-    struct command command;
+    struct child child;
     pid_list pids;
     VECTOR(struct destination) destinations;
     int signal_fd;
@@ -96,12 +96,11 @@ static int start(struct session *session)
 {
     const struct record_options *options = &session->options;
 
-    if (kernel_require_privileges() ||
-        (options->command ? command_prepare(&session->command, options->command)
-                          : targets_resolve(options, &session->pids)))
+    if (kernel_require_privileges() || (options->command ? child_prepare(&session->child, options->command)
+                                                         : targets_resolve(options, &session->pids)))
         return -1;
     if (options->command)
-        vector_push(&session->pids, session->command.pid);
+        vector_push(&session->pids, session->child.pid);
     if (open_destinations(session))
         return -1;
     catch_signals(session);
@@ -112,6 +111,7 @@ static int start(struct session *session)
     free(title);
     session->recording = recording_new(
         &session->profile, &(struct recording_options){.interval = options->interval,
+                                                       .btf_path = options->btf_path,
                                                        .subjects = {.names_threads = options->view.by_thread,
                                                                     .is_precise = options->is_precise}});
     vector_for_each (pid, &session->pids)
@@ -162,7 +162,7 @@ static int finish(struct session *session)
     report_quality(&session->profile.facts);
     view_build(&view, &session->profile, &session->options.view);
     vector_for_each (destination, &session->destinations)
-        error |= destination_write(destination, &view, command_invoking_user());
+        error |= destination_write(destination, &view, child_invoking_user());
     view_free(&view);
     return error;
 }
@@ -173,8 +173,8 @@ int record_main(int argc, char **argv)
 
     options_parse(argc, argv, &session.options);
     bool has_failed = start(&session);
-    if (!has_failed && session.command.pid)
-        has_failed = command_release(&session.command);
+    if (!has_failed && session.child.pid)
+        has_failed = child_release(&session.child);
     if (!has_failed) {
         run(&session);
         has_failed = finish(&session);
@@ -184,7 +184,7 @@ int record_main(int argc, char **argv)
         recording_free(session.recording);
     vector_for_each (destination, &session.destinations)
         destination_close(destination);
-    int status = session.command.pid ? command_wait(&session.command, session.signal_fd) : EXIT_SUCCESS;
+    int status = session.child.pid ? child_wait(&session.child, session.signal_fd) : EXIT_SUCCESS;
     vector_free(&session.destinations);
     vector_free(&session.pids);
     profile_free(&session.profile);

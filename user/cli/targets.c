@@ -38,20 +38,24 @@ static int resolve_name(const char *name, pid_list *pids)
     return error;
 }
 
+int targets_resolve_one(const char *target, pid_list *pids)
+{
+    unsigned long number = strtoul(target, NULL, 10);
+
+    if (!*target || target[strspn(target, "0123456789")])
+        return resolve_name(target, pids);
+    if (number > INT_MAX)
+        return log_failure(ESRCH, "no process has pid %s; find the JVM's with 'pgrep -a java'", target);
+    vector_push(pids, (pid_t)number);
+    return 0;
+}
+
 int targets_resolve(const struct record_options *options, pid_list *pids)
 {
     int error = 0;
 
-    for (size_t i = 0; i < options->targets.count && !error; i++) {
-        const char *target = options->targets.items[i];
-        unsigned long number = strtoul(target, NULL, 10);
-        if (!*target || target[strspn(target, "0123456789")])
-            error = resolve_name(target, pids);
-        else if (number > INT_MAX)
-            error = log_failure(ESRCH, "no process has pid %s; find the JVM's with 'pgrep -a java'", target);
-        else
-            vector_push(pids, (pid_t)number);
-    }
+    for (size_t i = 0; i < options->targets.count && !error; i++)
+        error = targets_resolve_one(options->targets.items[i], pids);
     return error;
 }
 

@@ -128,6 +128,11 @@ void epochs_begin_sample(struct epochs *epochs, const struct snapshot *sample)
         read_counters(epochs);
     epochs->sample = sample;
     epochs->then = epoch_before(epochs, sample->time);
+    /* Counters only grow, so a reading that is too old, or zero, errs on the safe side. */
+    if (sample->collections > epochs->then.collections)
+        epochs->then.collections = sample->collections;
+    if (sample->sweeps > epochs->then.sweeps)
+        epochs->then.sweeps = sample->sweeps;
     epochs->now = *latest(epochs);
     memset(epochs->needs_proof, 0, sizeof(epochs->needs_proof));
 }
@@ -137,9 +142,7 @@ static bool is_proved(const struct epochs *epochs, const struct epoch *now)
     const struct layout *layout = &epochs->vm->layout;
     const struct epoch *then = &epochs->then;
     bool is_calm = !epochs_is_unloading(epochs, epochs->read_at);
-    /* Counters only grow, so the zeros of an epoch that is too old to remember err on the safe side. */
-    uint32_t collections = epochs->sample->has_collections ? epochs->sample->collections : then->collections;
-    bool no_collection = epochs->collections_address && collections == now->collections;
+    bool no_collection = epochs->collections_address && then->collections == now->collections;
     bool no_cycle = layout->sweeps_by_collection && layout->code_sweeps && then->sweeps == now->sweeps;
 
     bool classes_stayed =

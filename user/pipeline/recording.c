@@ -161,8 +161,8 @@ int recording_add_command(struct recording *recording, pid_t pid)
 
 int recording_start(struct recording *recording)
 {
-    recording->capture =
-        capture_open(&(struct capture_options){recording->options.interval, take_sample, recording});
+    recording->capture = capture_open(&(struct capture_options){
+        recording->options.interval, recording->options.btf_path, take_sample, recording});
     if (!recording->capture)
         return -EIO;
     recording->started_at = clock_now();

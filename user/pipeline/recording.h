@@ -11,6 +11,7 @@ typedef void walk_observer(void *context, struct subject *subject, const struct 
 
 struct recording_options {
     uint64_t interval;
+    const char *btf_path;
     struct subject_options subjects;
     walk_observer *observe; /* optional */
     void *observer_context;

@@ -7,8 +7,8 @@ void snapshot_from_sample(struct snapshot *snapshot, const struct sample *sample
         .time = sample->header.time,
         .stack = {sample->stack_start, sample->stack_size, sample->stack},
         .stack_top = sample->stack_top,
-        .collections = sample->collections,
-        .has_collections = sample->has_collections,
+        .collections = sample->counters[COUNTER_COLLECTIONS],
+        .sweeps = sample->counters[COUNTER_SWEEPS],
     };
     ARCH_HOST->load_registers((const uint64_t *)sample->registers, &snapshot->registers);
     if (jvm && sample->jvm_thread && jvm->window_size <= sizeof(sample->thread_window)) {

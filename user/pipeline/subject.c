@@ -115,7 +115,8 @@ static void update_config(struct subject *subject)
         config.window_size = jvm->window_size;
         config.vframe_array_field = (uint32_t)layout->thread_vframe_array.offset;
         config.vframe_array_size = (uint32_t)(layout->deoptimized_caller.offset + layout->frame_size);
-        config.collections_address = jvm->epochs.collections_address;
+        config.counter_addresses[COUNTER_COLLECTIONS] = jvm->epochs.collections_address;
+        config.counter_addresses[COUNTER_SWEEPS] = layout->code_sweeps;
         config.chunks = chunk_path_of(jvm);
     }
     if (jvm && jvm->has_started ? !subject->thread_slot && subject->slot_searches < MAX_SLOT_SEARCHES

@@ -13,6 +13,5 @@ struct snapshot {
     struct region vframe_array;
     const struct region *chunks; /* youngest first */
     size_t chunk_count;
-    uint32_t collections;
-    bool has_collections;
+    uint32_t collections, sweeps; /* the JVM's counts; 0 if they were not captured */
 };

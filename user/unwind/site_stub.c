@@ -1,34 +1,42 @@
 #include "unwind/site.h"
 
-/* After a call into the VM a stub clears the thread's anchor. Its frame is then filled in, at its stated
- * size. */
-static bool touches_anchor(void *context, uint64_t address, const struct instruction *instruction)
+static struct expression anchor_sp_address(const struct site_draft *draft)
+{
+    const struct layout *layout = &draft->jvm->vm.layout;
+    return expression_plus(expression_of(draft->arch->java_thread),
+                           (int64_t)(layout->thread_anchor.offset + layout->anchor_sp.offset));
+}
+
+/* A stub stores its sp in the thread's anchor before it calls the VM, and clears the anchor afterwards. At
+ * the call and at the clearing its frame is filled in, at its stated size. */
+static bool is_around_vm_call(void *context, uint64_t address, const struct instruction *instruction)
 {
     const struct site_draft *draft = context;
-    const struct layout *layout = &draft->jvm->vm.layout;
     const struct effect *effect = instruction->effects;
 
     (void)address;
-    return draft->site->blob->frame_size && instruction->effect_count == 1 && effect->kind == EFFECT_STORE &&
-           effect->to == draft->arch->java_thread &&
-           (uint64_t)effect->offset == layout->thread_anchor.offset + layout->anchor_sp.offset;
+    return draft->site->blob->frame_size &&
+           (instruction->flow == FLOW_CALL ||
+            (instruction->effect_count == 1 && effect->kind == EFFECT_STORE &&
+             expression_equals(expression_plus(expression_of(effect->to), effect->offset),
+                               anchor_sp_address(draft))));
 }
 
 static bool accept_whole_frame(struct site_draft *draft, const struct trace_exit *exit)
 {
     const struct trace_state *state = exit->state;
-    struct expression sp = state->registers[draft->arch->sp];
-    unsigned stored = exit->instruction->effects[0].from;
-    bool sets_anchor = stored != REGISTER_NONE && expression_equals(state->registers[stored], sp);
+    struct expression sp = state->registers[draft->arch->sp],
+                      anchored = trace_load(state, anchor_sp_address(draft));
     struct rule_builder rule;
 
+    if (exit->instruction->flow != FLOW_CALL ? expression_equals(anchored, sp)
+                                             : !trace_has_stored(state, anchor_sp_address(draft)))
+        return false;
+    struct expression end =
+        expression_plus(exit->instruction->flow == FLOW_CALL ? anchored : sp, draft->site->blob->frame_size);
     /* Some stubs write their own return address on the way, through fp. */
     struct expression link = expression_plus(state->registers[draft->arch->fp], 8);
-    struct expression end = trace_has_stored(state, link)
-                                ? expression_plus(link, 8)
-                                : expression_plus(sp, draft->site->blob->frame_size);
-
-    if (sets_anchor || !trace_rule_frame(state, end, &rule))
+    if (!trace_rule_frame(state, trace_has_stored(state, link) ? expression_plus(link, 8) : end, &rule))
         return false;
     draft_add_rule(draft, &rule);
     return true;
@@ -57,7 +65,7 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
     enum blob_kind kind = draft->site->blob->kind;
     enum flow flow = exit->instruction->flow;
 
-    if (flow == FLOW_NEXT)
+    if (flow == FLOW_NEXT || flow == FLOW_CALL)
         return accept_whole_frame(draft, exit);
     if (kind == BLOB_ADAPTERS && flow == FLOW_INDIRECT_JUMP)
         return accept_adapter_exit(draft, exit->state);
@@ -83,6 +91,6 @@ bool site_resolve_stub(struct site_draft *draft, struct blob *blob)
 
     site->kind = is_call_stub ? SITE_CALL_STUB : SITE_BY_RULE;
     draft_set_code(draft, blob->code_start, blob->code_end, (struct region){0});
-    draft_trace(draft, touches_anchor, accept_exit);
+    draft_trace(draft, is_around_vm_call, accept_exit);
     return true;
 }

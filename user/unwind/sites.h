@@ -29,8 +29,9 @@ static inline const struct site *sites_find(struct sites *sites, uint64_t pc, bo
 {
     const struct site *site = map_get(&sites->by_key, site_key(pc, is_top));
 
-    if (site && (site->blob ? code_cache_use(&sites->draft.jvm->code, site->blob)
-                            : sites->native_generation == sites->draft.natives->generation))
+    if (site &&
+        (site->blob && sites->draft.jvm ? code_cache_use(&sites->draft.jvm->code, site->blob)
+                                        : sites->native_generation == sites->draft.natives->generation))
         return site;
     return sites_resolve(sites, pc, is_top, time);
 }

@@ -9,14 +9,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEPT __attribute__((noinline, noclone))
+#define KEPT __attribute__((noinline, used))
 
 enum { MAPPINGS = 30000 };
 
 static JavaVM *vm;
 static volatile int sink;
 
-static KEPT void call_java(JNIEnv *env, const char *method)
+KEPT void call_java(JNIEnv *env, const char *method)
 {
     jclass class = (*env)->FindClass(env, "Embedded");
 
@@ -26,7 +26,7 @@ static KEPT void call_java(JNIEnv *env, const char *method)
     (*env)->DeleteLocalRef(env, class);
 }
 
-static KEPT void *on_attached_thread(void *unused)
+KEPT void *on_attached_thread(void *unused)
 {
     JNIEnv *env;
 
@@ -39,7 +39,7 @@ static KEPT void *on_attached_thread(void *unused)
 }
 
 /* Goes deeper as time passes, so that the stack has to grow. */
-static KEPT void on_first_thread(JNIEnv *env, int depth)
+KEPT void on_first_thread(JNIEnv *env, int depth)
 {
     volatile char room[4096];
 

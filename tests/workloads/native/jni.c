@@ -1,6 +1,7 @@
 /* The native methods of Native.java. */
 #include <dlfcn.h>
 #include <jni.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -34,16 +35,16 @@ JNIEXPORT void JNICALL Java_Native_withoutUnwindTable(JNIEnv *env, jclass class)
     sink += bare_outer(1000000);
 }
 
-static void *resume[5];
+static jmp_buf resume;
 
 static KEPT void escape(void)
 {
-    __builtin_longjmp(resume, 1);
+    longjmp(resume, 1);
 }
 
 JNIEXPORT void JNICALL Java_Native_withoutWayOut(JNIEnv *env, jclass class)
 {
-    if (!__builtin_setjmp(resume))
+    if (!setjmp(resume))
         bare_dead_end(1000000, escape);
 }
 

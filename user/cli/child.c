@@ -1,7 +1,8 @@
-#include "cli/command.h"
+#include "cli/child.h"
 
 #include <errno.h>
 #include <grp.h>
+#include <nss.h>
 #include <poll.h>
 #include <pwd.h>
 #include <signal.h>
@@ -15,7 +16,7 @@
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
-struct owner command_invoking_user(void)
+struct owner child_invoking_user(void)
 {
     const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
 
@@ -26,10 +27,16 @@ struct owner command_invoking_user(void)
 
 static int become_invoking_user(void)
 {
-    struct owner user = command_invoking_user();
+    struct owner user = child_invoking_user();
 
     if (user.uid == (uid_t)-1)
         return 0;
+#ifdef HOTWALK_STATIC
+    /* Other name services are shared libraries, made for the host's libc and not for this one. */
+    __nss_configure_lookup("passwd", "files");
+    __nss_configure_lookup("group", "files");
+    __nss_configure_lookup("initgroups", "files");
+#endif
     const struct passwd *account = getpwuid(user.uid);
     if (account) {
         setenv("HOME", account->pw_dir, 1);
@@ -63,7 +70,7 @@ static _Noreturn void run_child(int gate, char **arguments)
     _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-int command_prepare(struct command *command, char **arguments)
+int child_prepare(struct child *child, char **arguments)
 {
     int ends[2];
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? -1 : fork();
@@ -73,35 +80,35 @@ int command_prepare(struct command *command, char **arguments)
     close(ends[pid ? 1 : 0]);
     if (!pid)
         run_child(ends[1], arguments);
-    *command = (struct command){pid, ends[0], arguments[0]};
+    *child = (struct child){pid, ends[0], arguments[0]};
     return 0;
 }
 
-int command_release(struct command *command)
+int child_release(struct child *child)
 {
     int error = 0;
 
-    if (send(command->gate, "", 1, MSG_NOSIGNAL) == 1 && read(command->gate, &error, sizeof(error)) == 0)
+    if (send(child->gate, "", 1, MSG_NOSIGNAL) == 1 && read(child->gate, &error, sizeof(error)) == 0)
         return 0;
     return log_failure(error ? error : EIO, "cannot run %s: %s; give its full path, since sudo resets PATH",
-                       command->name, strerror(error));
+                       child->name, strerror(error));
 }
 
-int command_wait(struct command *command, int signal_fd)
+int child_wait(struct child *child, int signal_fd)
 {
-    struct pollfd polled[] = {{(int)syscall(SYS_pidfd_open, command->pid, 0), POLLIN, 0},
+    struct pollfd polled[] = {{(int)syscall(SYS_pidfd_open, child->pid, 0), POLLIN, 0},
                               {signal_fd, POLLIN, 0}};
     struct signalfd_siginfo signal;
     int status = 0;
 
-    close(command->gate);
+    close(child->gate);
     while (polled[0].fd >= 0 && poll(polled, ARRAY_LENGTH(polled), -1) > 0 && !polled[0].revents) {
         /* What the terminal sends has reached the command too. */
         if (read(signal_fd, &signal, sizeof(signal)) == sizeof(signal) && signal.ssi_code != SI_KERNEL)
-            kill(command->pid, (int)signal.ssi_signo);
+            kill(child->pid, (int)signal.ssi_signo);
     }
     if (polled[0].fd >= 0)
         close(polled[0].fd);
-    waitpid(command->pid, &status, 0);
+    waitpid(child->pid, &status, 0);
     return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -1,0 +1,127 @@
+"""A virtual machine under QEMU's software emulation, driven through its console."""
+
+import base64
+import contextlib
+import gzip
+import os
+import re
+import select
+import shlex
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+from support import jdks, running
+from vm import images
+
+# Without cx16=off some kernels fail to boot now and then. The architected signing algorithm is slow to emulate.
+MACHINES = {
+    "x86_64": (["-M", "q35", "-cpu", "max,cx16=off"], "ttyS0"),
+    "aarch64": (["-M", "virt", "-cpu", "max,pauth-impdef=on"], "ttyAMA0"),
+}
+PATIENCE = 420  # seconds for one command
+TROUBLE = re.compile(r"Kernel panic|BUG:|Oops|Internal error:|general protection fault")
+
+
+class GuestLost(AssertionError):
+    pass
+
+
+def quote(command):
+    return shlex.join(map(str, command))
+
+
+class Guest:
+    slowness = 8
+
+    def __init__(self, qemu):
+        self.qemu, self.loss = qemu, None
+        self.read_until("guest is up\n")
+
+    def read_until(self, ending):
+        """QEMU exits with 0 after a panic, so the console is what tells."""
+        text, deadline = "", time.monotonic() + PATIENCE
+        while not self.loss and not text.endswith(ending):
+            if not select.select([self.qemu.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
+                self.loss = f"the guest hangs: {text[-2000:]}"
+            elif not (block := os.read(self.qemu.stdout.fileno(), 1 << 16)):
+                self.loss = f"the guest has stopped: {text[-4000:]}"
+            else:
+                text += block.decode(errors="replace").replace("\r", "")
+        # Answers are in base64, and the kernel's own lines begin with a time in brackets.
+        if not self.loss and TROUBLE.search("".join(re.findall(r"\[ *\d+\.\d+\].*", text))):
+            self.loss = f"the kernel is in trouble: {text[-4000:]}"
+        if self.loss:
+            raise GuestLost(self.loss)
+        return re.sub(r"\[ *\d+\.\d+\].*\n", "", text[: -len(ending)])
+
+    def shell(self, script):
+        """Gives its standard output."""
+        if not self.loss:
+            self.qemu.stdin.write(
+                f"{{ {script}; }} </dev/null >/answer; gzip </answer | base64; echo end of answer\n".encode()
+            )
+            self.qemu.stdin.flush()
+        return gzip.decompress(base64.b64decode(self.read_until("end of answer\n")))
+
+    def run(self, command, outputs=()):
+        for output in outputs:
+            self.shell(quote(["mkdir", "-p", output.parent]))
+        status = int(self.shell(f"{quote(command)} >/stdout 2>/stderr; echo $?"))
+        for output in outputs:
+            output.write_bytes(self.shell(f"{quote(['cat', output])} 2>/dev/null"))
+        return subprocess.CompletedProcess(
+            command, status, self.shell("cat /stdout").decode(), self.shell("cat /stderr").decode()
+        )
+
+    @contextlib.contextmanager
+    def started(self, command):
+        pid = int(self.shell(f"cd $(mktemp -d); touch log; {quote(command)} >log 2>errors & echo $!"))
+        try:
+            lines = (
+                self.shell(f"until grep -qx ready log || ! kill -0 {pid}; do sleep 1; done; cat log")
+                .decode()
+                .splitlines()
+            )
+            assert "ready" in lines, f"{command} ended early: {lines} {self.shell('cat errors')}"
+            yield SimpleNamespace(pid=pid, preamble=lines[: lines.index("ready")])
+        finally:
+            self.shell(f"kill -9 {pid} 2>/dev/null; wait {pid} 2>/dev/null")
+
+
+@contextlib.contextmanager
+def booted(kernel):
+    """For as long as this lasts, tests run in the guest."""
+    options, console = MACHINES[kernel.arch]
+    with tempfile.TemporaryDirectory() as directory:
+        command = [
+            f"qemu-system-{kernel.arch}",
+            *options,
+            "-accel",
+            "tcg",
+            "-smp",
+            "1",
+            "-m",
+            "3072",
+            "-nic",
+            "none",
+            "-no-reboot",
+        ]
+        command += ["-display", "none", "-monitor", "none", "-serial", "stdio", "-kernel", kernel.image]
+        command += [
+            "-initrd",
+            images.write_initramfs(kernel.arch, directory),
+            "-append",
+            f"console={console} quiet panic=-1 printk.time=1",
+        ]
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=Path(directory)
+        ) as qemu:
+            try:
+                running.machine, jdks.in_guest = Guest(qemu), images.guest_jdks(kernel.arch)
+                yield running.machine
+            finally:
+                qemu.kill()
+                running.machine, jdks.in_guest = running.Host(), {}

@@ -1,0 +1,14 @@
+#!/usr/bin/busybox sh
+# shellcheck shell=dash
+# The guest's first process. It runs each line that arrives on the console.
+export PATH=/usr/bin:/usr/sbin
+busybox mkdir -p /proc /sys /dev /tmp
+busybox mount -t proc proc /proc
+busybox --install -s
+mount -t sysfs sysfs /sys
+mount -t devtmpfs dev /dev
+stty raw -echo
+echo "guest is up"
+while read -r line; do
+    eval "$line"
+done

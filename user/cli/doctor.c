@@ -1,0 +1,184 @@
+/* `hotwalk doctor`: goes through what a recording needs, with the very checks that a recording makes. */
+#include <argp.h>
+#include <sys/capability.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "capture/capture.h"
+#include "capture/kernel.h"
+#include "cli/commands.h"
+#include "cli/targets.h"
+#include "pipeline/admission.h"
+
+enum { KEY_BTF = 256, SETTING_SIZE = 128 };
+
+struct doctor {
+    const char *btf_path;
+    const char *target;
+    bool has_failed;
+};
+
+/* Chooses the heading for the messages that follow, which are failures unless said otherwise. */
+static void heading(const char *verdict, const char *subject)
+{
+    static char prefix[32];
+
+    snprintf(prefix, sizeof(prefix), "%-5s %-13s", verdict, subject);
+    log_redirect(prefix);
+}
+
+#define say(verdict, subject, ...) (heading(verdict, subject), log_line(__VA_ARGS__))
+#define fail(doctor, subject, ...) ((doctor)->has_failed = true, say("FAIL", subject, __VA_ARGS__))
+/* `check` reports its own failure. */
+#define passes(doctor, subject, check)                                                                       \
+    (heading("FAIL", subject), (check) ? true : !((doctor)->has_failed = true))
+
+static void check_kernel(struct doctor *doctor)
+{
+    struct utsname system;
+    char *rest;
+
+    uname(&system);
+    long major = strtol(system.release, &rest, 10), minor = strtol(rest + (*rest == '.'), NULL, 10);
+    if (major > 5 || (major == 5 && minor >= 10))
+        say("ok", "kernel", "Linux %s on %s", system.release, system.machine);
+    else
+        say("note", "kernel", "Linux %s is older than 5.10; upgrade, unless BPF ring buffers were backported",
+            system.release);
+
+    if (passes(doctor, "BTF", kernel_require_btf(doctor->btf_path) == 0))
+        say("ok", "BTF", "%s", doctor->btf_path ? doctor->btf_path : "built in");
+}
+
+static void check_capabilities(struct doctor *doctor)
+{
+    if (!passes(doctor, "capabilities", kernel_require_privileges() == 0))
+        return;
+    if (!kernel_has_capability(CAP_SYS_PTRACE))
+        say("note", "capabilities",
+            "without CAP_SYS_PTRACE only this user's JVMs can be read, if those; grant it");
+    else if (!kernel_has_capability(CAP_SYSLOG))
+        say("note", "capabilities", "without CAP_SYSLOG kernel frames may have no names; grant it");
+    else
+        say("ok", "capabilities", "enough");
+}
+
+static void check_lockdown(struct doctor *doctor)
+{
+    char modes[SETTING_SIZE];
+
+    if (!kernel_read_setting("/sys/kernel/security/lockdown", modes, sizeof(modes)))
+        say("ok", "lockdown", "not reported");
+    else if (strstr(modes, "[confidentiality]"))
+        fail(doctor, "lockdown",
+             "confidentiality mode keeps BPF from reading registers; boot with lockdown=integrity");
+    else
+        say("ok", "lockdown", "%s",
+            strstr(modes, "[integrity]") ? "integrity, which allows sampling" : "none");
+}
+
+static void check_perf_settings(struct doctor *doctor)
+{
+    char paranoia[SETTING_SIZE], rate[SETTING_SIZE], pointers[SETTING_SIZE];
+
+    if (!kernel_read_setting("/proc/sys/kernel/perf_event_paranoid", paranoia, sizeof(paranoia)) ||
+        !kernel_read_setting("/proc/sys/kernel/perf_event_max_sample_rate", rate, sizeof(rate)))
+        fail(doctor, "perf",
+             "no settings in /proc/sys/kernel; mount /proc, or use a kernel built with CONFIG_PERF_EVENTS=y");
+    else if (strtol(paranoia, NULL, 10) > 2 && !kernel_has_capability(CAP_SYS_ADMIN))
+        say("note", "perf", "some kernels take perf_event_paranoid=%s to demand CAP_SYS_ADMIN; set it to 2",
+            paranoia);
+    else
+        say("ok", "perf", "perf_event_paranoid=%s, up to %s samples a second", paranoia, rate);
+
+    if (kernel_read_setting("/proc/sys/kernel/kptr_restrict", pointers, sizeof(pointers)) &&
+        strtol(pointers, NULL, 10) > 1)
+        say("note", "perf", "kernel frames will have no names; run 'sysctl kernel.kptr_restrict=1'");
+}
+
+static void ignore_sample(void *context, const struct sample *sample, const struct assembly *pieces)
+{
+    (void)context, (void)sample, (void)pieces;
+}
+
+/* With no target, the program drops every event. */
+static void check_sampling(struct doctor *doctor)
+{
+    struct capture_options options = {
+        .interval = 10 * MILLISECOND, .btf_path = doctor->btf_path, .handle = ignore_sample};
+    struct capture *capture = NULL;
+
+    if (doctor->has_failed || !passes(doctor, "sampling", (capture = capture_open(&options))))
+        return;
+    capture_close(capture);
+    say("ok", "sampling", "the BPF program loads and the timers start");
+}
+
+static void describe_jvm(const struct jvm *jvm, pid_t pid)
+{
+    say("ok", "target", "process %d is a HotSpot JVM, JDK %d", pid, jvm->vm.layout.jdk);
+    if (!jvm->has_started)
+        return;
+    if (!jvm->vm.layout.stub_descriptions)
+        say("note", "target",
+            "libjvm.so has no symbols, so its functions and stubs will have no names; install its debug "
+            "info");
+    if (!jvm->epochs.perf_addresses[PERF_UNLOADED])
+        say("note", "target", "without perf data more must be read again and again; drop -XX:-UsePerfData");
+    if (!jvm->flags.is_set[FLAG_DEBUG_NON_SAFEPOINTS])
+        say("note", "target",
+            "inlined leaves will be coarse; use --precise, or start it with -XX:+UnlockDiagnosticVMOptions "
+            "-XX:+DebugNonSafepoints");
+}
+
+static void check_target(struct doctor *doctor)
+{
+    struct profile profile = {0};
+    struct subject *subject = NULL;
+    pid_list pids = {0};
+
+    if (passes(doctor, "target", targets_resolve_one(doctor->target, &pids) == 0) &&
+        passes(doctor, "target",
+               (subject = admit_jvm(pids.items[0], &profile, &(struct subject_options){0})))) {
+        describe_jvm(subject->jvm, pids.items[0]);
+        subject_close(subject);
+    }
+    vector_free(&pids);
+    profile_free(&profile);
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct doctor *doctor = state->input;
+
+    if (key == KEY_BTF)
+        doctor->btf_path = argument;
+    else if (key == ARGP_KEY_ARG && !doctor->target)
+        doctor->target = argument;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+int doctor_main(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"btf", KEY_BTF, "FILE", 0, "The BTF of a kernel that has none built in", 0}, {0}};
+    static const struct argp parser = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "doctor [PID | MAIN_CLASS]",
+        .doc = "Checks the kernel, the privileges and a JVM, and says what to change."};
+    struct doctor doctor = {0};
+
+    argp_parse(&parser, argc, argv, 0, NULL, &doctor);
+    check_kernel(&doctor);
+    check_capabilities(&doctor);
+    check_lockdown(&doctor);
+    check_perf_settings(&doctor);
+    check_sampling(&doctor);
+    if (doctor.target)
+        check_target(&doctor);
+    return doctor.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
