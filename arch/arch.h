@@ -11,6 +11,8 @@ struct interpreter_slots {
     int lowest; /* the last slot of the fixed part */
 };
 
+enum { JUMP_CONTEXT_SIZE = 20 }; /* more than any instruction */
+
 struct arch {
     const char *name;
     unsigned elf_machine;
@@ -31,6 +33,8 @@ struct arch {
     void (*load_registers)(const uint64_t *saved, struct registers *registers);
     /* Fails on bytes that are no instruction, or only the start of one. */
     bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *instruction);
+    /* Optional. Whether the indirect jump that ends `code` goes into the instructions that follow it. */
+    bool (*is_jump_into_sequel)(const uint8_t code[JUMP_CONTEXT_SIZE]);
     /* If `code` is the trampoline that ends a signal handler, gives the rule that restores the interrupted
      * registers. */
     bool (*signal_return_rule)(const uint8_t *code, size_t size, struct rule_builder *rule);

@@ -171,6 +171,16 @@ static struct step *add_step(struct tracer *tracer, uint64_t address, uint32_t p
     return step;
 }
 
+static bool jumps_into_sequel(const struct trace_request *request, uint64_t sequel)
+{
+    size_t size;
+    const uint8_t *code = request->arch->is_jump_into_sequel
+                              ? request->fetch(request->context, sequel - JUMP_CONTEXT_SIZE, &size)
+                              : NULL;
+
+    return code && size >= JUMP_CONTEXT_SIZE && request->arch->is_jump_into_sequel(code);
+}
+
 /* Follows straight-line code, leaving leads where it ends. Returns whether an exit was accepted. */
 static bool follow(struct tracer *tracer, struct lead lead)
 {
@@ -201,6 +211,9 @@ static bool follow(struct tracer *tracer, struct lead lead)
             add_lead(tracer, BEHIND_CALL, lead.address, lead.previous);
             return false;
         case FLOW_INDIRECT_JUMP:
+            if (jumps_into_sequel(request, lead.address))
+                break;
+            return offer_exit(tracer, lead.previous);
         case FLOW_RETURN:
             return offer_exit(tracer, lead.previous);
         case FLOW_STOP:

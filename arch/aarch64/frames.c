@@ -74,6 +74,7 @@ const struct arch arch_aarch64 = {
     .sender_sp_register = sender_sp_register,
     .load_registers = load_registers,
     .decode = aarch64_decode,
+    .is_jump_into_sequel = aarch64_is_jump_into_sequel,
     .signal_return_rule = signal_return_rule,
     /* Linux maps nothing above 48 bits unless asked to, and signatures lie above the address. */
     .return_address_mask = (UINT64_C(1) << 48) - 1,

@@ -1,13 +1,13 @@
 /* Profiles a JVM until it has seen a whole stack for each case, and saves those as a fixture. Prints "CASE
- * STACK" for each. Usage: record-fixture PID SECONDS FILE CASE=REGEX... A regular expression is matched
- * against the collapsed stack, followed by words that begin with @. */
+ * STACK" for each. Usage: record-fixture PID SECONDS INTERVAL_US FILE CASE=REGEX... A regular expression is
+ * matched against the collapsed stack, followed by words that begin with @. */
 #include <regex.h>
 
 #include "base/clock.h"
 #include "pipeline/recording.h"
 #include "tests/replay/fixture.h"
 
-enum { LARGEST_STACK = 16 << 10, INTERVAL_US = 250 };
+enum { LARGEST_STACK = 16 << 10 };
 
 struct wanted {
     const char *name;
@@ -119,19 +119,20 @@ int main(int argc, char **argv)
 {
     static struct recorder recorder;
 
-    for (int i = 4; i < argc; i++) {
+    if (argc < 6)
+        return EXIT_FAILURE;
+    for (int i = 5; i < argc; i++) {
         struct wanted wanted = {.name = strsep(&argv[i], "=")};
         if (!argv[i] || regcomp(&wanted.pattern, argv[i], REG_EXTENDED | REG_NOSUB))
             return EXIT_FAILURE;
         vector_push(&recorder.wanted, wanted);
     }
     fixture_init(&recorder.fixture, ARCH_HOST);
-    struct recording *recording =
-        recording_new(&recorder.profile, &(struct recording_options){.interval = INTERVAL_US * MICROSECOND,
-                                                                     .observe = observe,
-                                                                     .observer_context = &recorder});
-    if (argc < 5 || recording_add_jvm(recording, (pid_t)strtol(argv[1], NULL, 10)) ||
-        recording_start(recording))
+    struct recording *recording = recording_new(
+        &recorder.profile, &(struct recording_options){.interval = strtoull(argv[3], NULL, 10) * MICROSECOND,
+                                                       .observe = observe,
+                                                       .observer_context = &recorder});
+    if (recording_add_jvm(recording, (pid_t)strtol(argv[1], NULL, 10)) || recording_start(recording))
         return EXIT_FAILURE;
 
     uint64_t end = clock_now() + strtoull(argv[2], NULL, 10) * SECOND;
@@ -140,5 +141,5 @@ int main(int argc, char **argv)
         continue;
     vector_for_each (wanted, &recorder.wanted)
         fprintf(stderr, "not seen: %s\n", wanted->name);
-    return fixture_save(&recorder.fixture, argv[3]) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return fixture_save(&recorder.fixture, argv[4]) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

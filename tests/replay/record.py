@@ -1,17 +1,19 @@
-"""Records this architecture's fixtures anew. A stack is kept only if CheckStacks finds it whole and possible.
+"""Records the fixtures anew, those of the other architecture in a virtual machine. A stack is kept only if CheckStacks finds it whole and possible.
 
-Usage: make fixtures [ARGS="JDK..."]
+Usage: make fixtures [ARGS="aarch64-jdk21 ..."]
 """
 
+import contextlib
 import platform
-import subprocess
 import sys
 from pathlib import Path
 
 from support import jdks, running, workloads
-from support.paths import BUILD, NATIVE
+from support.paths import NATIVE
+from vm import guest, images
 
-FIXTURES = Path(__file__).with_name("fixtures")
+FIXTURES = Path(__file__).resolve().with_name("fixtures")
+VERSIONS = {"x86_64": (8, 17, 21, 25), "aarch64": (17, 21, 25)}
 
 # Each is a POSIX regular expression; record.c says what it is matched against.
 CASES = {
@@ -89,16 +91,28 @@ def save_stacks(name, printed, home):
     print(f"{name}: {len(lines)} cases")
 
 
-def record(jdk):
-    name = f"{platform.machine()}-jdk{jdk.version}"
+def record(arch, jdk):
+    name = f"{arch}-jdk{jdk.version}"
+    path = FIXTURES / f"{name}.json.gz"
     cases = [f"{case}={pattern}" for case, pattern in cases_for(jdk.version).items()]
     with running.started(workload_for(jdk.version, NATIVE).command(jdk)) as jvm:
-        command = [BUILD / "tests/record-fixture", str(jvm.pid), "40", FIXTURES / f"{name}.json.gz", *cases]
-        save_stacks(
-            name, subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout, jdk.home
+        timing = [str(30 * running.machine.slowness), str(250 * running.machine.slowness)]
+        result = running.machine.run(
+            [images.RECORD_FIXTURE, str(jvm.pid), *timing, path, *cases], outputs=[path]
         )
+    print(result.stderr, end="")
+    result.check_returncode()
+    save_stacks(name, result.stdout, jdk.home)
+
+
+def main(*names):
+    for arch, versions in VERSIONS.items():
+        versions = [version for version in versions if not names or f"{arch}-jdk{version}" in names]
+        is_native = arch == platform.machine() or not versions
+        with contextlib.nullcontext() if is_native else guest.booted(images.debian_kernel(f"{arch}-6.12")):
+            for version in versions:
+                record(arch, jdks.get(version))
 
 
 if __name__ == "__main__":
-    for version in sys.argv[1:] or (8, 17, 21, 25):
-        record(jdks.get(int(version)))
+    main(*sys.argv[1:])

@@ -15,6 +15,7 @@ struct symbol {
     const char *name;
     uint32_t size;
     uint8_t binding;
+    bool is_label; /* has no size of its own, and gets that of the rest of its section */
 };
 
 /* The search table of .eh_frame_hdr, with offsets from the header's own address. */
@@ -88,11 +89,16 @@ static void load_symbols(struct library *library, Dwfl_Module *module)
         GElf_Sym entry;
         GElf_Addr address;
         GElf_Word section;
-        const char *name = dwfl_module_getsym_info(module, i, &entry, &address, &section, NULL, NULL);
+        GElf_Shdr header;
+        Elf *elf;
+        const char *name = dwfl_module_getsym_info(module, i, &entry, &address, &section, &elf, NULL);
         /* Names that begin with $ mark code and data on aarch64. */
         if (!name || !*name || *name == '$' || section == SHN_UNDEF)
             continue;
-        struct symbol symbol = {address, name, (uint32_t)entry.st_size, GELF_ST_BIND(entry.st_info)};
+        struct symbol symbol = {address, name, (uint32_t)entry.st_size, GELF_ST_BIND(entry.st_info),
+                                !entry.st_size};
+        if (symbol.is_label && gelf_getshdr(elf_getscn(elf, section), &header))
+            symbol.size = (uint32_t)(header.sh_addr + header.sh_size - address);
         int type = GELF_ST_TYPE(entry.st_info);
         if (type == STT_OBJECT)
             vector_push(&library->variables, symbol);
@@ -230,10 +236,10 @@ void library_describe(struct library *library, uint64_t address, struct native_c
     code->unwind = cfi_find_rule(library->arch, library->cfi, address, &code->rule);
     code->function = code->unwind != UNWIND_UNKNOWN && entry ? entry : address;
 
-    /* A label without a size reaches to the next function that is known in any way. */
+    /* A label ends where a function with an unwind entry begins. */
     const struct symbol *symbol = vector_floor(&library->functions, address);
     bool is_inside =
-        symbol && (symbol->size ? address - symbol->address < symbol->size : symbol->address >= entry);
+        symbol && address - symbol->address < symbol->size && (!symbol->is_label || symbol->address >= entry);
     code->symbol = is_inside ? symbol->name : NULL;
 }
 

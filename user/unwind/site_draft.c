@@ -39,7 +39,7 @@ const uint8_t *draft_fetch(void *context, uint64_t address, size_t *size)
 
     if (address < window->start || address >= window->end)
         return NULL;
-    size_t wanted = window->end - address < LONGEST_INSTRUCTION ? window->end - address : LONGEST_INSTRUCTION;
+    size_t wanted = window->end - address < JUMP_CONTEXT_SIZE ? window->end - address : JUMP_CONTEXT_SIZE;
     if (!region_holds(&window->held, address, wanted) && !refill(draft, address))
         return NULL;
     *size = window->held.size - (address - window->held.start);

@@ -3,7 +3,7 @@
 #include "unwind/site.h"
 
 struct sweep {
-    bool has_frame;
+    bool has_frame, has_had_frame;
     bool is_building; /* fp has just been set, and sp has only moved by constants since */
     int32_t fp_above_sp;
     uint64_t frameless_target; /* of the last branch that was taken without a frame */
@@ -17,8 +17,11 @@ static void sweep_over(struct sweep *sweep, const struct arch *arch, const struc
         bool is_from_sp = effect->kind == EFFECT_MOVE && effect->from == arch->sp;
         if (effect->kind == EFFECT_STORE)
             continue;
-        if (effect->to == arch->fp)
-            *sweep = (struct sweep){effect->kind == EFFECT_MOVE, is_entry && is_from_sp, effect->offset, 0};
+        if (effect->to == arch->fp) {
+            bool is_set = effect->kind == EFFECT_MOVE;
+            *sweep = (struct sweep){is_set, sweep->has_had_frame || is_set, is_entry && is_from_sp,
+                                    effect->offset, 0};
+        }
         if (effect->to == arch->sp) {
             sweep->is_building &= is_from_sp;
             sweep->fp_above_sp -= sweep->is_building ? effect->offset : 0;
@@ -28,16 +31,17 @@ static void sweep_over(struct sweep *sweep, const struct arch *arch, const struc
     sweep->is_building &= goes_on && !(instruction->clobbered & REGISTER_BIT(arch->sp));
     if (!sweep->has_frame && instruction->flow == FLOW_BRANCH)
         sweep->frameless_target = instruction->target;
-    /* Code that follows a jump is reached from elsewhere. Outside an entry, that is from a whole frame. */
+    /* Code that follows a jump is reached from elsewhere. Once there has been a frame, that is from a frame.
+     */
     sweep->has_frame |=
-        !goes_on && instruction->flow != FLOW_CALL && !is_entry && next != sweep->frameless_target;
+        !goes_on && instruction->flow != FLOW_CALL && sweep->has_had_frame && next != sweep->frameless_target;
 }
 
 /* Reads the codelet from its start, for what has become of fp by the pc. */
 static void sweep_codelet(struct site_draft *draft, const struct stub *codelet)
 {
     bool is_entry = strstr(names_get_string(draft->names, codelet->name), "method entry point");
-    struct sweep sweep = {.has_frame = !is_entry};
+    struct sweep sweep = {.has_frame = !is_entry, .has_had_frame = !is_entry};
     struct instruction instruction;
     uint64_t address = codelet->start;
     const uint8_t *code;
@@ -105,8 +109,9 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
     /* A path that pops the frame */
     if (expression_equals(fp, expression_load(draft->codelet.fp)))
         return accept_frame(draft, state, draft->codelet.fp);
-    if (!expression_equals(fp, draft->codelet.fp) && !draft->codelet.is_entry)
-        return false;
+    /* A path that builds it, and then throws */
+    if (!expression_equals(fp, draft->codelet.fp))
+        return draft->codelet.is_entry && accept_frame(draft, state, fp);
     /* A call or a throw. Only the small routines that the interpreter calls get to a `ret` with fp as it is.
      */
     if (exit->instruction->flow != FLOW_RETURN && draft->codelet.has_frame)
