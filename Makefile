@@ -36,7 +36,7 @@ $(BUILD)/capture.bpf.o: bpf/capture.bpf.c $(wildcard bpf/*.h vmlinux/*.h)
 $(BUILD)/capture.skel.h: $(BUILD)/capture.bpf.o
 	$(BPFTOOL) gen skeleton $< name capture_bpf > $@
 
-$(BUILD)/user/capture/capture.o: $(BUILD)/capture.skel.h
+$(BUILD)/user/capture/capture.o $(BUILD)/user/capture/programs.o: $(BUILD)/capture.skel.h
 $(BUILD)/user/output/flame_graph.o: $(wildcard user/output/page/*)
 
 demo:

@@ -8,13 +8,6 @@ static bool read_slot(struct frame_memory *memory, uint64_t fp, int slot, uint64
     return frame_memory_read(memory, fp + (uint64_t)(int64_t)slot * 8, value);
 }
 
-/* Newer JDKs store some addresses within a frame as a count of words from fp. */
-static uint64_t absolute(uint64_t fp, uint64_t value)
-{
-    int64_t words = (int64_t)value;
-    return words > -(1 << 20) && words < 1 << 20 ? fp + value * 8 : value;
-}
-
 bool sender_read_interpreted(const struct arch *arch, const struct interpreter_slots *slots,
                              struct frame_memory *memory, uint64_t fp, uint64_t floor, bool is_frozen,
                              struct interpreted_frame *frame)
@@ -30,10 +23,10 @@ bool sender_read_interpreted(const struct arch *arch, const struct interpreter_s
         !read_slot(memory, fp, slots->locals, &locals) || !read_slot(memory, fp, slots->bcp, &frame->bcp))
         return false;
     if (is_frozen) {
-        frame->sender_sp = absolute(fp, frame->sender_sp);
-        return absolute(fp, locals) >= fp;
+        frame->sender_sp = sender_absolute(fp, frame->sender_sp);
+        return sender_absolute(fp, locals) >= fp;
     }
-    return absolute(fp, locals) >= fp && arch->accepts_sender_sp(fp, frame->sender_sp);
+    return sender_absolute(fp, locals) >= fp && arch->accepts_sender_sp(fp, frame->sender_sp);
 }
 
 bool sender_is_adjacent(const struct interpreter_slots *slots, struct frame_memory *memory, uint64_t fp,
@@ -46,7 +39,7 @@ bool sender_is_adjacent(const struct interpreter_slots *slots, struct frame_memo
     if (!last_sp)
         return true;
     /* An adapter may copy the arguments below last_sp, and those fit between last_sp and fp. */
-    last_sp = absolute(fp, last_sp);
+    last_sp = sender_absolute(fp, last_sp);
     return last_sp < fp && sp <= last_sp + SP_SLACK && sp + SP_SLACK + (fp - last_sp) >= last_sp;
 }
 

@@ -27,6 +27,13 @@ static inline bool sender_at(const struct arch *arch, struct frame_memory *memor
     return true;
 }
 
+/* Newer JDKs store some addresses within a frame as a count of words from fp. */
+static inline uint64_t sender_absolute(uint64_t fp, uint64_t value)
+{
+    int64_t words = (int64_t)value;
+    return words > -(1 << 20) && words < 1 << 20 ? fp + value * 8 : value;
+}
+
 struct interpreted_frame {
     uint64_t fp, method, pool_cache, bcp;
     uint64_t sender_pc, sender_sp, sender_fp;

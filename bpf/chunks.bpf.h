@@ -13,9 +13,6 @@ struct {
 
 enum { CHUNK_UNREADABLE = -1, CHUNK_RING_FULL = -2 };
 
-/* A frame's return address and link lie under its sp. */
-enum { WORDS_UNDER_CHUNK_SP = 2 };
-
 /* Gives 0 for null and for what cannot be read. */
 static __always_inline __u64 read_reference(const struct chunk_path *path, __u64 address)
 {

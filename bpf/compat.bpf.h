@@ -14,11 +14,30 @@ struct address_range {
     __u64 end;
 };
 
+/* Only a modern kernel knows the pointer's type, which its helpers demand. */
+static __always_inline struct task_struct *current_task(bool modern)
+{
+    return modern ? bpf_get_current_task_btf() : (struct task_struct *)bpf_get_current_task();
+}
+
+static __always_inline __u32 run_state_of(struct task_struct *task)
+{
+    if (bpf_core_field_exists(task->__state))
+        return BPF_CORE_READ(task, __state);
+    return BPF_CORE_READ((struct task_struct___before_5_14 *)task, state);
+}
+
+static __always_inline bool is_on_cpu(struct task_struct *task)
+{
+    struct task_struct___smp *smp = (void *)task;
+    return bpf_core_field_exists(smp->on_cpu) && BPF_CORE_READ(smp, on_cpu);
+}
+
 /* The kernel saves the user's registers at the top of the task's kernel stack on every entry. */
 static __always_inline const struct user_registers *user_registers_of(struct task_struct *task, bool modern)
 {
     if (modern)
-        return (const struct user_registers *)bpf_task_pt_regs(bpf_get_current_task_btf());
+        return (const struct user_registers *)bpf_task_pt_regs(task);
 
     __u64 size = DEFAULT_KERNEL_STACK_SIZE;
     if (bpf_core_field_exists(task->stack_vm_area))
@@ -63,10 +82,10 @@ static __always_inline bool can_find_mapping(bool modern)
     return modern || bpf_core_field_exists(struct mm_struct, mm_rb);
 }
 
-static __always_inline bool find_mapping(struct mm_struct *mm, __u64 address, struct address_range *range,
-                                         bool modern)
+static __always_inline bool find_mapping(struct task_struct *task, struct mm_struct *mm, __u64 address,
+                                         struct address_range *range, bool modern)
 {
     if (modern)
-        return bpf_find_vma(bpf_get_current_task_btf(), address, note_mapping, range, 0) == 0;
+        return bpf_find_vma(task, address, note_mapping, range, 0) == 0;
     return search_mapping_tree(mm, address, range);
 }

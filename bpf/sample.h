@@ -14,11 +14,13 @@ enum {
     SAMPLE_STACK_LIMIT = (1024 + 64) << 10,
     SAMPLE_CHUNK_LIMIT = 128,
     SAMPLE_COUNTERS = 2,
+    /* A frozen frame's return address and link lie under its sp. */
+    WORDS_UNDER_CHUNK_SP = 2,
     /* No page is smaller, so a piece is either resident or not. */
     PIECE_SIZE = 4096,
 };
 
-enum record_type { RECORD_SAMPLE, RECORD_PIECE };
+enum record_type { RECORD_SAMPLE, RECORD_PIECE, RECORD_RETURN, RECORD_EXIT };
 
 enum region_kind {
     REGION_STACK,
@@ -51,8 +53,18 @@ enum sample_flags {
     SAMPLE_KERNEL_ONLY = 2, /* a worker that the kernel runs for the process, such as io_uring's */
 };
 
+enum sample_cause {
+    CAUSE_TIMER,
+    CAUSE_SLEEP,      /* the thread has left the CPU, and waits for something */
+    CAUSE_PREEMPTION, /* it has left the CPU, and waits only for that */
+};
+
 struct sample {
-    struct record_header header;
+    struct record_header header; /* for a thread off the CPU, the time is when it left */
+    __u32 cause;
+    __u32 weight; /* how many such events it stands for; 0 for an absence that was passed over and found later
+                   */
+    __u32 kernel_tid;
     __u32 pid; /* in hotwalk's pid namespace, like tid */
     __u32 tid;
     __u32 inner_tid; /* as the thread knows itself */
@@ -67,9 +79,26 @@ struct sample {
     __u32 kernel_frame_count;
     char comm[16];
     __u64 registers[SAMPLE_REGISTER_WORDS]; /* in the kernel's order */
-    __u8 thread_window[SAMPLE_THREAD_WINDOW];
     __u64 kernel_frames[SAMPLE_KERNEL_FRAMES];
+    __u8 thread_window[SAMPLE_THREAD_WINDOW]; /* a survey's samples end before this */
     __u8 stack[];
+};
+
+/* A thread that was sampled off the CPU is back on it, or a thread has ended. */
+struct thread_event {
+    struct record_header header;
+    __u32 pid, tid;
+    __u64 left_at, woken_at;
+};
+
+/* What BPF keeps about each thread of a target while it follows switches, by the kernel's tid. */
+struct switch_state {
+    __u64 left_at; /* 0 while it is on a CPU */
+    __u64 woken_at;
+    __u64 window;
+    __u32 switches_in_window;
+    __u32 is_reported; /* userspace knows of this absence */
+    __u32 pid, tid;
 };
 
 enum reference_encoding { REFERENCE_PLAIN, REFERENCE_COMPRESSED, REFERENCE_COLOURED };

@@ -32,9 +32,9 @@ static __always_inline struct upid *id_at_level(struct pid *pid, __u32 level)
 }
 
 /* Returns 0 for a task outside hotwalk's pid namespace. */
-__noinline int visible_id(__u64 task_address)
+__noinline int visible_id(__u64 pid_address)
 {
-    struct pid *pid = BPF_CORE_READ((struct task_struct *)task_address, thread_pid);
+    struct pid *pid = (struct pid *)pid_address;
     __u32 deepest = BPF_CORE_READ(pid, level);
 
     for (__u32 level = 0; level <= deepest && level < PID_NAMESPACE_DEPTH; level++) {
@@ -45,9 +45,14 @@ __noinline int visible_id(__u64 task_address)
     return 0;
 }
 
-static __always_inline __u32 visible_pid(struct task_struct *task, __u64 kernel_ids)
+static __always_inline __u32 visible_pid(struct task_struct *task, __u32 kernel_pid)
 {
-    return pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, group_leader)) : kernel_ids >> 32;
+    return pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, group_leader, thread_pid)) : kernel_pid;
+}
+
+static __always_inline __u32 visible_tid(struct task_struct *task, __u32 kernel_tid)
+{
+    return pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, thread_pid)) : kernel_tid;
 }
 
 /* libc puts the thread pointer just above a thread's frames; above the first thread's lie its arguments and
@@ -77,12 +82,12 @@ static __always_inline bool learn_thread(struct task_struct *task, struct mm_str
     struct upid *innermost = id_at_level(pid, BPF_CORE_READ(pid, level));
     facts->thread_pointer = thread_pointer;
     facts->kernel_tid = kernel_tid;
-    facts->tid = pid_namespace ? visible_id((__u64)task) : kernel_tid;
+    facts->tid = visible_tid(task, kernel_tid);
     facts->inner_tid = BPF_CORE_READ(innermost, nr);
 
     /* The search fails while another thread changes the mappings, and when sp has just moved below a stack
      * that has yet to grow. The two limits then serve alone, until it can be tried again. */
-    bool found = mm && find_mapping(mm, sp, &facts->stack, modern);
+    bool found = mm && find_mapping(task, mm, sp, &facts->stack, modern);
     if (!found) {
         facts->stack.start = sp - LARGEST_GUESSED_STACK;
         facts->stack.end = sp + LARGEST_GUESSED_STACK;

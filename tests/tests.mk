@@ -64,7 +64,7 @@ format:
 	@$(PRETTIER) --write $(FORMATTED_BY_PRETTIER)
 
 workloads: $(BUILD)/hotwalk $(TEST_BUILD)/classes/.built $(NATIVE_WORKLOADS)
-test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay
+test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture
 
 $(TEST_BUILD)/classes/.built: $(JAVA_SOURCES) tests/support/workloads.py
 	$(PYTHON) -m support.workloads
@@ -74,7 +74,7 @@ $(BUILD)/sanitized/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/sanitized/user/capture/capture.o: $(BUILD)/capture.skel.h
+$(addprefix $(BUILD)/sanitized/user/capture/,capture.o programs.o): $(BUILD)/capture.skel.h
 $(BUILD)/sanitized/user/output/flame_graph.o: $(wildcard user/output/page/*)
 
 $(BUILD)/sanitized/libhotwalk.a: $(SANITIZED_OBJECTS)
@@ -85,7 +85,7 @@ $(TEST_BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/libho
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka -lcapstone
 
-$(TEST_BUILD)/replay: $(addprefix $(BUILD)/sanitized/,tests/replay/replay.o tests/replay/fixture.o libhotwalk.a)
+$(TEST_BUILD)/replay-fixture: $(addprefix $(BUILD)/sanitized/,tests/replay/replay.o tests/replay/fixture.o libhotwalk.a)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 

@@ -14,9 +14,16 @@ typedef __u32 __wsum;
 typedef _Bool bool;
 
 enum { false, true };
-enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_ARRAY = 2, BPF_MAP_TYPE_RINGBUF = 27 };
+enum {
+    BPF_MAP_TYPE_HASH = 1,
+    BPF_MAP_TYPE_ARRAY = 2,
+    BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+    BPF_MAP_TYPE_RINGBUF = 27
+};
 enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP = 2 };
 enum { BPF_RB_AVAIL_DATA = 0 };
+enum { BPF_NOEXIST = 1 };
+enum { TASK_RUNNING = 0, TASK_DEAD = 0x80 };
 
 #if defined(__TARGET_ARCH_x86_64)
 #include "vmlinux/x86_64.h"
@@ -26,6 +33,10 @@ enum { BPF_RB_AVAIL_DATA = 0 };
 
 struct bpf_perf_event_data {
     struct user_registers regs;
+};
+
+struct bpf_raw_tracepoint_args {
+    __u64 args[4];
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -73,6 +84,10 @@ struct vm_struct {
 };
 
 struct task_struct {
+    unsigned int __state;
+    int pid, tgid;
+    unsigned long nvcsw, nivcsw;
+    char comm[16];
     void *stack;
     struct vm_struct *stack_vm_area;
     struct mm_struct *mm;
@@ -80,6 +95,24 @@ struct task_struct {
     struct pid *thread_pid;
     __u64 self_exec_id;
     struct thread_struct thread;
+};
+
+struct task_struct___before_5_14 {
+    long state;
+};
+
+/* Newer kernels have made it narrower. Kernels for one CPU lack it. */
+struct task_struct___smp {
+    unsigned char on_cpu;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
 };
 
 #pragma clang attribute pop

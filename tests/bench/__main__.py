@@ -1,4 +1,10 @@
-from bench import pause, peer
+"""Usage: python3 -m bench [pause] [cost] [waiting]"""
+
+import importlib
+import sys
+
+from bench import peer
 
 peer.note_absence()
-pause.main()
+for name in sys.argv[1:] or ("pause", "cost", "waiting"):
+    importlib.import_module(f"bench.{name}").main()

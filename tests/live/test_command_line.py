@@ -357,6 +357,9 @@ class Refusals(WithJvm):
             "duration": ("'soon' is no duration", "-d", "soon", "0"),
             "bare_interval": ("a bare number is nanoseconds", "-i", "10", "0"),
             "event": ("unknown event 'heat'", "-e", "heat", "0"),
+            "state": ("unknown state 'busy'", "--state", "java,busy", "0"),
+            "limit": ("'0' is no number of threads", "--threads-per-tick", "java=0", "0"),
+            "limit_without_ticks": ("offcpu has no ticks", "-e", "offcpu", "--threads-per-tick", "5", "0"),
             "format": ("unknown format 'gif'", "-o", "gif", "0"),
             "extension": ("no format has the extension of 'out.gif'", "-f", "out.gif", "0"),
         }

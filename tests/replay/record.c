@@ -94,14 +94,15 @@ static bool keep(struct recorder *recorder, struct subject *subject, const struc
     return is_same;
 }
 
-static void observe(void *context, struct subject *subject, const struct snapshot *snapshot,
-                    const frame_list *frames, enum outcome outcome)
+static void observe(void *context, const struct walked_sample *walked)
 {
+    const struct snapshot *snapshot = walked->snapshot;
+    struct subject *subject = walked->subject;
     struct recorder *recorder = context;
 
-    if (outcome != WALK_WHOLE || snapshot->stack.size > LARGEST_STACK || !snapshot->thread.size)
+    if (walked->outcome != WALK_WHOLE || snapshot->stack.size > LARGEST_STACK || !snapshot->thread.size)
         return;
-    char *stack = collapse(&recorder->profile.names, frames->items, frames->count);
+    char *stack = collapse(&recorder->profile.names, walked->frames->items, walked->frames->count);
     char *description = describe_sample(subject, snapshot, stack);
     vector_for_each (wanted, &recorder->wanted) {
         if (regexec(&wanted->pattern, description, 0, NULL, 0) == 0 &&

@@ -1,5 +1,5 @@
 /* Walks a fixture's snapshots and prints "CASE STACK" for each. With ROUNDS, it then walks them that many
- * times under seeded faults, which must end without a crash or a leak. Usage: replay FILE [ROUNDS] */
+ * times under seeded faults, which must end without a crash or a leak. Usage: replay-fixture FILE [ROUNDS] */
 #include "tests/replay/fixture.h"
 
 static void flip_bits(const struct region *region)

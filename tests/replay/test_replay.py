@@ -12,7 +12,7 @@ NAMES = sorted(path.stem for path in FIXTURES.glob("*.txt"))
 
 def replay(name, *arguments):
     return subprocess.run(
-        [BUILD / "tests/replay", FIXTURES / f"{name}.json.gz", *arguments],
+        [BUILD / "tests/replay-fixture", FIXTURES / f"{name}.json.gz", *arguments],
         capture_output=True,
         text=True,
         timeout=300,

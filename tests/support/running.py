@@ -21,10 +21,10 @@ class Host:
     slowness = 1
 
     @contextlib.contextmanager
-    def started(self, command):
+    def started(self, command, **options):
         with tempfile.TemporaryDirectory() as directory, tempfile.TemporaryFile() as errors:
             with subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=directory
+                command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=directory, **options
             ) as process:
                 try:
                     process.preamble = []
@@ -44,9 +44,9 @@ class Host:
 machine = Host()
 
 
-def started(command):
+def started(command, **options):
     """Yields the process once it has printed "ready". What it printed before is in its `preamble`."""
-    return machine.started(command)
+    return machine.started(command, **options)
 
 
 def hotwalk(*arguments, prefix=(), **options):

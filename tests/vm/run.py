@@ -3,6 +3,7 @@
 import argparse
 import multiprocessing
 import os
+import platform
 import sys
 import traceback
 
@@ -12,6 +13,8 @@ from vm import guest, images
 GUESTS = [f"{arch}-{version}" for arch in images.DEBIAN_NAMES for version in images.SUITES]
 LARGE_PAGES = "aarch64-6.12-16k"
 
+# What depends on the JDK and not on the kernel is left to `make test` on the host's own architecture.
+HOST_COVERS = ("jdk_17", "jdk_25", "signed_java_return_addresses")
 LIVE_TESTS = (
     "test_frames_and_lines_equal_the_jvms_own_on_jdk_21",
     "test_3000_frames_deep_interpreted",
@@ -28,6 +31,8 @@ LIVE_TESTS = (
     "test_virtual_threads_are_whole_25_zgc",
     "test_hidden_class_names_have_no_numbers_on_jdk_17",
     "test_a_jvm_in_a_pid_namespace_of_its_own",
+    "test_states_and_reasons_on_jdk_21",
+    "test_json",
     "test_all_is_well",
     "test_btf_from_a_file",
 )
@@ -35,10 +40,15 @@ LIVE_TESTS = (
 
 def run_guest(kernel, patterns, results):
     live = [test for test in suite.discover() if test.id().rsplit(".", 1)[1] in LIVE_TESTS]
+    own = [
+        test
+        for test in suite.discover("guest_only.py")
+        if kernel.arch != platform.machine() or not test.id().endswith(HOST_COVERS)
+    ]
     try:
         assert len(live) == len(LIVE_TESTS), "a test in LIVE_TESTS no longer exists"
         with guest.booted(kernel):
-            for test in suite.chosen(suite.discover("guest_only.py") + live, patterns):
+            for test in suite.chosen(own + live, patterns):
                 results.put((kernel.name, suite.run(test), getattr(test, "remark", "")))
     except Exception:
         results.put((kernel.name, suite.Outcome("boot", 0, traceback.format_exc()), ""))

@@ -25,7 +25,9 @@ public class Known {
 
     static long small() { return spin() + 1; }
 
-    static synchronized long locked(LongSupplier supplier) { return supplier.getAsLong() + 1; }
+    static long locked(LongSupplier supplier) {
+        synchronized (Thread.currentThread()) { return supplier.getAsLong() + 1; }
+    }
 
     static long descend(int depth) {
         if (depth == 0)

@@ -2,24 +2,19 @@
 
 void assembly_select(struct assembly *assembly, uint64_t time)
 {
-    if (assembly->time != time)
+    if (assembly->time != time || !time)
         assembly->regions.count = assembly->bytes.count = 0;
     assembly->time = time;
 }
 
-static struct assembled_region *region_for(struct assembly *assembly, const struct piece *piece)
+uint8_t *assembly_add_region(struct assembly *assembly, enum region_kind kind, uint64_t start, size_t size)
 {
-    size_t count = assembly->regions.count, offset = assembly->bytes.count;
+    size_t offset = assembly->bytes.count;
 
-    if (!count || assembly->regions.items[count - 1].start != piece->region_start ||
-        assembly->regions.items[count - 1].size != piece->region_size) {
-        vector_push(&assembly->regions, (struct assembled_region){piece->region_kind, piece->region_start,
-                                                                  piece->region_size, offset});
-        vector_reserve(&assembly->bytes, offset + piece->region_size);
-        memset(assembly->bytes.items + offset, 0, piece->region_size);
-        assembly->bytes.count += piece->region_size;
-    }
-    return &assembly->regions.items[assembly->regions.count - 1];
+    vector_push(&assembly->regions, (struct assembled_region){kind, start, size, offset});
+    vector_reserve(&assembly->bytes, offset + size);
+    assembly->bytes.count += size;
+    return memset(assembly->bytes.items + offset, 0, size);
 }
 
 void assembly_add(struct assembly *assembly, const struct piece *piece)
@@ -27,8 +22,14 @@ void assembly_add(struct assembly *assembly, const struct piece *piece)
     assembly_select(assembly, piece->header.time);
     if (piece->region_size > SAMPLE_STACK_LIMIT || (uint64_t)piece->offset + piece->size > piece->region_size)
         return;
-    size_t offset = region_for(assembly, piece)->offset;
-    memcpy(assembly->bytes.items + offset + piece->offset, piece->bytes, piece->size);
+
+    const struct assembled_region *last =
+        assembly->regions.count ? &assembly->regions.items[assembly->regions.count - 1] : NULL;
+    uint8_t *bytes =
+        last && last->start == piece->region_start && last->size == piece->region_size
+            ? assembly->bytes.items + last->offset
+            : assembly_add_region(assembly, piece->region_kind, piece->region_start, piece->region_size);
+    memcpy(bytes + piece->offset, piece->bytes, piece->size);
 }
 
 void assembly_free(struct assembly *assembly)

@@ -1,4 +1,4 @@
-/* Loads the BPF programs, runs them on every CPU, and hands over what they send. */
+/* Loads the BPF programs, attaches them, and hands over what they send. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,14 +8,18 @@
 
 struct capture;
 
-/* Both last only until the function returns. */
-typedef void sample_handler(void *context, const struct sample *sample, const struct assembly *pieces);
+/* What they are given lasts only until they return. */
+struct capture_handlers {
+    void (*take_sample)(void *context, const struct sample *sample, const struct assembly *pieces);
+    void (*take_thread_event)(void *context, const struct thread_event *event);
+    void *context;
+};
 
 struct capture_options {
-    uint64_t interval;    /* nanoseconds of CPU time */
+    uint64_t interval; /* nanoseconds of CPU time between samples; 0 for no timer */
+    bool follows_switches;
     const char *btf_path; /* NULL: the kernel's own */
-    sample_handler *handle;
-    void *context;
+    struct capture_handlers handlers;
 };
 
 /* Reports what is wrong and returns NULL on failure. Nothing is sampled until there is a target. */
@@ -32,3 +36,21 @@ int capture_wakeup_fd(const struct capture *capture);
 void capture_drain(struct capture *capture);
 /* Samples that found the ring full. */
 uint64_t capture_lost(const struct capture *capture);
+
+/* The rest needs follows_switches. */
+
+/* The sample has room for a stack of SAMPLE_STACK_LIMIT, and nothing from the target's memory yet. Returns
+ * whether the survey should go on. */
+typedef bool survey_handler(void *context, struct sample *sample);
+
+/* Shows the targets' threads, so that what BPF needs to know can be learnt from them. Sampling begins after
+ * this. */
+void capture_peek(struct capture *capture, survey_handler *handle);
+/* Finds the targets' threads that are off the CPU unreported: all that were never seen, and those that left
+ * unsampled at least `shortest` ago. It wakes none, and drains the ring as it goes. */
+void capture_survey(struct capture *capture, uint64_t shortest, survey_handler *handle);
+/* Whether a surveyed thread has stayed off the CPU, so that what was read of its memory since is true of it.
+ */
+bool capture_is_still_absent(const struct capture *capture, const struct sample *sample);
+/* Changes whenever a thread leaves the CPU unsampled. */
+uint64_t capture_unsampled_absences(const struct capture *capture);

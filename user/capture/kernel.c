@@ -65,6 +65,14 @@ int kernel_require_btf(const char *path)
                        path, access(path, R_OK) ? ": " : "", access(path, R_OK) ? strerror(error) : "");
 }
 
+int kernel_require_iterators(void)
+{
+    if (has_own_btf())
+        return 0;
+    return log_failure(ENOTSUP, "finding sleeping threads needs the kernel's own BTF, which --btf cannot "
+                                "replace; use -e cpu, or a kernel built with CONFIG_DEBUG_INFO_BTF=y");
+}
+
 bool kernel_read_setting(const char *path, char *text, size_t size)
 {
     FILE *file = fopen(path, "re");

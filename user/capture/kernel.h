@@ -8,6 +8,7 @@
 /* Each reports the cause and the cure, and returns a negative errno, if the need is not met. */
 int kernel_require_privileges(void);
 int kernel_require_btf(const char *path); /* NULL: the kernel's own */
+int kernel_require_iterators(void);
 int kernel_require_interval(uint64_t interval);
 
 /* The first line of a file in /proc or /sys. */

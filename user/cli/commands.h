@@ -2,4 +2,5 @@
 #pragma once
 
 int record_main(int argc, char **argv);
+int dump_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);

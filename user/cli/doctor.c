@@ -97,16 +97,10 @@ static void check_perf_settings(struct doctor *doctor)
         say("note", "perf", "kernel frames will have no names; run 'sysctl kernel.kptr_restrict=1'");
 }
 
-static void ignore_sample(void *context, const struct sample *sample, const struct assembly *pieces)
-{
-    (void)context, (void)sample, (void)pieces;
-}
-
 /* With no target, the program drops every event. */
 static void check_sampling(struct doctor *doctor)
 {
-    struct capture_options options = {
-        .interval = 10 * MILLISECOND, .btf_path = doctor->btf_path, .handle = ignore_sample};
+    struct capture_options options = {.interval = 10 * MILLISECOND, .btf_path = doctor->btf_path};
     struct capture *capture = NULL;
 
     if (doctor->has_failed || !passes(doctor, "sampling", (capture = capture_open(&options))))

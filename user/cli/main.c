@@ -10,7 +10,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv);
-    } commands[] = {{"record", record_main}, {"doctor", doctor_main}};
+    } commands[] = {{"record", record_main}, {"dump", dump_main}, {"doctor", doctor_main}};
 
     argp_program_version = "hotwalk " HOTWALK_VERSION;
     argp_err_exit_status = EXIT_USAGE;

@@ -6,15 +6,32 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-enum { KEY_LINES = 256, KEY_ALL_FRAMES, KEY_TOTAL, KEY_STATS, KEY_PRECISE, KEY_BTF };
+enum {
+    KEY_LINES = 256,
+    KEY_ALL_FRAMES,
+    KEY_TOTAL,
+    KEY_STATS,
+    KEY_PRECISE,
+    KEY_BTF,
+    KEY_STATE,
+    KEY_PER_TICK,
+    KEY_SHOW_STATE
+};
 enum { DEFAULT_INTERVAL_MS = 10, SHORTEST_INTERVAL_US = 50 };
 
 static const struct argp_option option_table[] = {
     {NULL, 0, NULL, 0, "Recording:", 1},
-    {"event", 'e', "EVENT", 0, "What to sample: cpu", 0},
+    {"event", 'e', "EVENT", 0,
+     "cpu (default); wall, for all threads whether they run or not; or offcpu, for the time that they do not",
+     0},
     {"duration", 'd', "TIME", 0,
      "Stop after 30 (seconds), 500ms or 5m; by default at Ctrl-C or when the target exits", 0},
-    {"interval", 'i', "TIME", 0, "CPU time between samples, such as 200us; 10ms by default", 0},
+    {"interval", 'i', "TIME", 0, "Time between samples, such as 200us; 10ms by default", 0},
+    {"state", KEY_STATE, "LIST", 0, "Sample only threads in these states: java, native, vm, blocked", 0},
+    {"threads-per-tick", KEY_PER_TICK, "N", 0,
+     "Take at most N samples on each tick, or so many for each state, as in java=5,native=1. --total makes "
+     "up for the rest",
+     0},
     {"precise", KEY_PRECISE, NULL, 0,
      "Make inlined leaves exact in code that is compiled from now on. Sets DebugNonSafepoints in the JVM "
      "until the end",
@@ -28,6 +45,8 @@ static const struct argp_option option_table[] = {
      0},
     {"output", 'o', "FORMAT", 0, "html, collapsed or text, whatever the extension", 0},
     {"threads", 't', NULL, 0, "Put each thread's name under its stacks", 0},
+    {"show-state", KEY_SHOW_STATE, NULL, 0,
+     "Put the thread's state under each stack, such as [blocked: park, sleeping]", 0},
     {"annotate", 'a', NULL, 0, "Mark Java frames: _[0] interpreted, _[1] C1, _[j] compiled, _[i] inlined", 0},
     {"lines", KEY_LINES, NULL, 0, "End Java frames in :LINE", 0},
     {"all-frames", KEY_ALL_FRAMES, NULL, 0,
@@ -60,8 +79,59 @@ uint64_t options_parse_time(const char *text, uint64_t bare_unit)
 
 #define refuse(...) (log_line(__VA_ARGS__), exit(EXIT_USAGE))
 
+static enum event parse_event(const char *name)
+{
+    for (enum event event = 0; event < EVENT_COUNT; event++)
+        if (strcmp(name, event_name(event)) == 0)
+            return event;
+    refuse("unknown event '%s'; use cpu, wall or offcpu", name);
+}
+
+static enum jvm_state parse_state(const char *name)
+{
+    for (enum jvm_state state = 0; state < JVM_STATE_COUNT; state++)
+        if (strcasecmp(name, jvm_state_name(state)) == 0)
+            return state;
+    refuse("unknown state '%s'; use java, native, vm or blocked", name);
+}
+
+static void parse_states(char *list, struct selection *selection)
+{
+    bool is_first = !memchr(selection->is_dropped, true, sizeof(selection->is_dropped));
+
+    for (size_t state = 0; is_first && state < JVM_STATE_COUNT; state++)
+        selection->is_dropped[state] = true;
+    for (const char *name; (name = strsep(&list, ","));)
+        selection->is_dropped[parse_state(name)] = false;
+}
+
+static size_t parse_limit(const char *text)
+{
+    size_t limit = text[strspn(text, "0123456789")] ? 0 : strtoul(text, NULL, 10);
+
+    if (!limit)
+        refuse(
+            "'%s' is no number of threads; write --threads-per-tick 5, or --threads-per-tick java=5,native=1",
+            text);
+    return limit;
+}
+
+static void parse_limits(char *list, struct selection *selection)
+{
+    selection->per_tick = strchr(list, '=') ? 0 : parse_limit(list);
+    for (char *limit; !selection->per_tick && (limit = strsep(&list, ","));) {
+        enum jvm_state state = parse_state(strsep(&limit, "="));
+        selection->per_tick_in[state] = parse_limit(limit ? limit : "");
+    }
+}
+
 static void check(const struct record_options *options)
 {
+    const struct selection *selection = &options->selection;
+
+    for (size_t state = 0; state < JVM_STATE_COUNT; state++)
+        if (options->event == EVENT_OFF_CPU && (selection->per_tick || selection->per_tick_in[state]))
+            refuse("offcpu has no ticks for --threads-per-tick to limit; use it with cpu or wall");
     if (options->command && !options->command[0])
         refuse("no command follows --; try 'hotwalk -- java -jar app.jar'");
     if (options->command && options->targets.count)
@@ -81,8 +151,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
     switch (key) {
     case 'e':
-        if (strcmp(argument, "cpu") != 0)
-            refuse("unknown event '%s'; use -e cpu", argument);
+        options->event = parse_event(argument);
         break;
     case 'd':
         if (!(options->duration = options_parse_time(argument, SECOND)))
@@ -125,6 +194,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case KEY_STATS:
         options->stats_path = argument;
         break;
+    case KEY_STATE:
+        parse_states(argument, &options->selection);
+        break;
+    case KEY_PER_TICK:
+        parse_limits(argument, &options->selection);
+        break;
+    case KEY_SHOW_STATE:
+        options->view.by_state = true;
+        break;
     case KEY_BTF:
         options->btf_path = argument;
         break;
@@ -147,7 +225,8 @@ void options_parse(int argc, char **argv, struct record_options *options)
         .parser = parse_option,
         .args_doc = "[record] PID...\n[record] MAIN_CLASS\n[record] -- COMMAND...",
         .doc = "Profiles a HotSpot JVM from outside: no agent, flag, signal or safepoint.\v"
-               "Other commands:\n  hotwalk doctor [PID]   says what keeps hotwalk from working here\n\n"
+               "Other commands:\n  hotwalk dump PID       prints every thread's stack, even of a stuck JVM\n"
+               "  hotwalk doctor [PID]   says what keeps hotwalk from working here\n\n"
                "Examples:\n"
                "  sudo hotwalk -d 30 -f profile.html 4711\n"
                "  sudo hotwalk -t -f threads.collapsed com.example.Server\n"
@@ -162,6 +241,8 @@ void options_parse(int argc, char **argv, struct record_options *options)
         options->command = argv + own + 1;
     argp_parse(&parser, own, argv, 0, NULL, options);
     check(options);
+    /* An absence may last any time, so their number says little. */
+    options->view.sums_weights |= options->event == EVENT_OFF_CPU;
     if (!options->paths.count)
         vector_push(&options->paths, "-");
 }

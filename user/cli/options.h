@@ -2,10 +2,13 @@
 #pragma once
 
 #include "output/writers.h"
+#include "select/selection.h"
 
 enum { EXIT_USAGE = 2 };
 
 struct record_options {
+    enum event event;
+    struct selection selection;
     uint64_t duration; /* 0: no limit */
     uint64_t interval;
     VECTOR(const char *) paths;

@@ -110,17 +110,16 @@ static int start(struct session *session)
     session->profile.facts.title = pool_intern_text(&session->profile.names.strings, title);
     free(title);
     session->recording = recording_new(
-        &session->profile, &(struct recording_options){.interval = options->interval,
+        &session->profile, &(struct recording_options){.event = options->event,
+                                                       .selection = options->selection,
+                                                       .interval = options->interval,
                                                        .btf_path = options->btf_path,
                                                        .subjects = {.names_threads = options->view.by_thread,
                                                                     .is_precise = options->is_precise}});
     vector_for_each (pid, &session->pids)
         if ((options->command ? recording_add_command : recording_add_jvm)(session->recording, *pid))
             return -1;
-    if (recording_start(session->recording))
-        return -1;
-    kernel_drop_privileges();
-    return 0;
+    return recording_start(session->recording);
 }
 
 static void run(struct session *session)

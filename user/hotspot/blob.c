@@ -67,6 +67,7 @@ static bool read_method_parts(const struct vm *vm, struct cursor *header, struct
         return true;
 
     blob->stubs = part_get(header, blob->start, &layout->stubs);
+    blob->constants = part_get(header, blob->start, &layout->constants);
     blob->original_pc_offset = (int32_t)field_get_signed(header, layout->nmethod_original_pc);
     blob->deopt_handlers[0] = part_get(header, blob->start, &layout->deopt_handler);
     blob->deopt_handlers[1] = part_get(header, blob->start, &layout->deopt_handler_for_handles);

@@ -41,7 +41,7 @@ struct blob {
 
     /* Only for nmethods and native wrappers */
     enum frame_kind frame_kind;
-    uint64_t frame_complete, stubs, handlers, deopt_handlers[2];
+    uint64_t frame_complete, constants, stubs, handlers, deopt_handlers[2];
     int32_t original_pc_offset;
     bool is_precise; /* has records between safepoints */
     struct scopes scopes;

@@ -28,6 +28,11 @@ static uint32_t find_entry_field(const struct vm *vm, struct blob *stubs)
     return 0;
 }
 
+static function_id name_method(const struct vm *vm, const char *name, const char *signature, bool is_native)
+{
+    return names_java_method(vm->names, CONTINUATION, name, signature, "", is_native);
+}
+
 void continuations_locate(struct continuations *continuations, const struct code_cache *cache)
 {
     const struct vm *vm = cache->vm;
@@ -46,10 +51,9 @@ void continuations_locate(struct continuations *continuations, const struct code
          */
         .chunk_words = (uint32_t)field_read(vm->memory, chunk, vm->layout.class_layout) & ~7U,
         .enter_special = classes_find_method(vm, continuation, "enterSpecial"),
-        .enter_special_function =
-            names_function(vm->names, CONTINUATION, "enterSpecial", "(L" CONTINUATION ";ZZ)V"),
-        .enter_function = names_function(vm->names, CONTINUATION, "enter", "(L" CONTINUATION ";Z)V"),
-        .yield_function = names_function(vm->names, CONTINUATION, "doYield", "()I"),
+        .enter_special_function = name_method(vm, "enterSpecial", "(L" CONTINUATION ";ZZ)V", true),
+        .enter_function = name_method(vm, "enter", "(L" CONTINUATION ";Z)V", false),
+        .yield_function = name_method(vm, "doYield", "()I", true),
     };
 
     struct blob *stubs =

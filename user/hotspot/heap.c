@@ -38,6 +38,11 @@ void heap_locate(struct heap *heap, const struct vm *vm, const struct flags *fla
     heap->string_coder = classes_find_field(vm, heap->string_class, "coder");
 }
 
+uint64_t heap_decompress(const struct heap *heap, uint32_t reference)
+{
+    return reference ? heap->reference_base + ((uint64_t)reference << heap->reference_shift) : 0;
+}
+
 static uint64_t read_wide_reference(const struct heap *heap, uint64_t address)
 {
     uint64_t reference = memory_read_word(heap->vm->memory, address);
@@ -50,8 +55,7 @@ uint64_t heap_read_field(const struct heap *heap, uint64_t object, uint32_t offs
         return 0;
     if (!heap->has_compressed_references)
         return read_wide_reference(heap, object + offset);
-    uint64_t reference = memory_read_integer(heap->vm->memory, object + offset, 4);
-    return reference ? heap->reference_base + (reference << heap->reference_shift) : 0;
+    return heap_decompress(heap, (uint32_t)memory_read_integer(heap->vm->memory, object + offset, 4));
 }
 
 uint64_t heap_read_root(const struct heap *heap, uint64_t structure, struct vm_field field)

@@ -16,6 +16,7 @@ struct heap {
 };
 
 void heap_locate(struct heap *heap, const struct vm *vm, const struct flags *flags);
+uint64_t heap_decompress(const struct heap *heap, uint32_t reference);
 /* The object that a field of another object refers to. */
 uint64_t heap_read_field(const struct heap *heap, uint64_t object, uint32_t offset);
 /* The object that a field of one of the JVM's own structures refers to, directly or through an OopHandle. */

@@ -25,9 +25,10 @@ static void choose_window(struct jvm *jvm)
 {
     const struct layout *layout = &jvm->vm.layout;
     uint64_t start = layout->thread_anchor.offset, end = start + layout->anchor_fp.offset + 8;
-    uint64_t fields[] = {layout->thread_state.offset, layout->thread_vframe_array.offset,
-                         layout->thread_exception_pc.offset, layout->thread_saved_exception_pc.offset,
-                         jvm->continuations.thread_entry};
+    uint64_t fields[] = {start + THREAD_JNI_FUNCTIONS_AFTER_ANCHOR, layout->thread_pending_monitor.offset,
+                         layout->thread_waiting_monitor.offset,     layout->thread_state.offset,
+                         layout->thread_vframe_array.offset,        layout->thread_exception_pc.offset,
+                         layout->thread_saved_exception_pc.offset,  jvm->continuations.thread_entry};
 
     for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
         if (fields[i] && fields[i] < start)

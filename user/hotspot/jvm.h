@@ -20,6 +20,7 @@ struct jvm {
     bool has_started;
     struct heap heap;
     struct continuations continuations;
+    struct thread_kinds thread_kinds;
     uint32_t thread_name_field;
     uint32_t window_offset, window_size; /* the part of a JavaThread that walks read */
 };

@@ -39,18 +39,36 @@ static void decode_lines(const struct layout *layout, struct cursor *table, line
     }
 }
 
-static function_id intern_function(const struct vm *vm, uint64_t holder, uint64_t name, uint64_t signature)
+struct method_names {
+    uint64_t pool, holder, name, signature;
+    uint16_t access, source_file_index;
+};
+
+static function_id intern_function(const struct vm *vm, struct method_names *names)
 {
-    uint64_t symbols[] = {field_read(vm->memory, holder, vm->layout.class_name), name, signature};
-    char *texts[ARRAY_LENGTH(symbols)];
+    enum { CLASS, NAME, SIGNATURE, SOURCE_FILE, ACCESS_NATIVE = 0x100 };
+    const struct layout *layout = &vm->layout;
+    uint64_t symbols[VM_MAX_SYMBOLS] = {0, names->name, names->signature};
+    char *texts[VM_MAX_SYMBOLS] = {0};
     function_id function = 0;
 
-    if (!vm_read_symbols(vm, symbols, ARRAY_LENGTH(symbols), texts))
+    if (!layout->pool_source_file.size)
+        names->source_file_index = (uint16_t)field_read(vm->memory, names->holder, layout->class_source_file);
+    size_t count = names->source_file_index ? SOURCE_FILE + 1 : SOURCE_FILE;
+    struct span spans[] = {
+        {names->holder + layout->class_name.offset, &symbols[CLASS], 8, false},
+        {vm_pool_slot(vm, names->pool, names->source_file_index), &symbols[SOURCE_FILE], 8, false}};
+    /* In an older version of a redefined class, the index of the source file may lead anywhere. */
+    if (!vm->memory->read(vm->memory, spans, ARRAY_LENGTH(spans)) ||
+        (!vm_read_symbols(vm, symbols, count, texts) &&
+         !vm_read_symbols(vm, symbols, count = SOURCE_FILE, texts)))
         return 0;
-    method_stabilise_class_name(texts[0]);
-    if (texts[2][0] == '(')
-        function = names_function(vm->names, texts[0], texts[1], texts[2]);
-    for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
+    method_stabilise_class_name(texts[CLASS]);
+    if (texts[SIGNATURE][0] == '(')
+        function =
+            names_java_method(vm->names, texts[CLASS], texts[NAME], texts[SIGNATURE],
+                              count > SOURCE_FILE ? texts[SOURCE_FILE] : "", names->access & ACCESS_NATIVE);
+    for (size_t i = 0; i < count; i++)
         free(texts[i]);
     return function;
 }
@@ -71,22 +89,27 @@ static struct method *read_method(const struct vm *vm, uint64_t address)
     const struct layout *layout = &vm->layout;
     uint64_t constant_address = address % 8 ? 0 : field_read(vm->memory, address, layout->method_constant);
     struct cursor constant = vm_copy(vm, constant_address, layout->constant_size);
-    uint64_t pool = field_get(&constant, layout->constant_pool), holder, name, signature;
+    uint64_t pool = field_get(&constant, layout->constant_pool);
+    struct method_names names = {.pool = pool};
     struct method head = {.bytecodes = constant_address + layout->constant_size,
                           .bytecode_size = (uint16_t)field_get(&constant, layout->constant_code_size)};
     size_t table_size = line_table_bound(layout, &constant, head.bytecode_size);
     uint8_t *table = alloc_resize(NULL, table_size, 1);
     struct span spans[] = {
-        {pool + layout->pool_holder.offset, &holder, 8, false},
+        {pool + layout->pool_holder.offset, &names.holder, 8, false},
+        {pool + layout->pool_source_file.offset, &names.source_file_index,
+         layout->pool_source_file.size ? 2 : 0, false},
+        {address + layout->method_access.offset, &names.access, 2, false},
         {pool + layout->pool_cache.offset, &head.pool_cache, 8, false},
-        {vm_pool_slot(vm, pool, field_get(&constant, layout->constant_name)), &name, 8, false},
-        {vm_pool_slot(vm, pool, field_get(&constant, layout->constant_signature)), &signature, 8, false},
+        {vm_pool_slot(vm, pool, field_get(&constant, layout->constant_name)), &names.name, 8, false},
+        {vm_pool_slot(vm, pool, field_get(&constant, layout->constant_signature)), &names.signature, 8,
+         false},
         {head.bytecodes + head.bytecode_size, table, table_size, false},
     };
     struct method *method = NULL;
 
     if (!constant.overran && vm->memory->read(vm->memory, spans, ARRAY_LENGTH(spans)) &&
-        (head.function = intern_function(vm, holder, name, signature))) {
+        (head.function = intern_function(vm, &names))) {
         line_list lines = {0};
         decode_lines(layout, &(struct cursor){.bytes = table, .size = table_size}, &lines);
         head.line_count = lines.count;

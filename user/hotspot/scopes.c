@@ -27,7 +27,7 @@ static uint32_t decode_scope(struct decoder *decoder, uint32_t offset, unsigned 
         return decoder->data.overran = true, NO_SCOPE;
 
     caller = caller ? decode_scope(decoder, caller, depth + 1) : NO_SCOPE;
-    vector_push(&decoder->scopes, (struct scope){caller, method - 1, (int32_t)(bci - 1)});
+    vector_push(&decoder->scopes, (struct scope){caller, method - 1, (int32_t)(bci - 1), offset});
     if (method > decoder->method_count)
         decoder->method_count = method;
     decoder->index_at[offset] = (uint32_t)decoder->scopes.count;
@@ -57,7 +57,7 @@ bool scopes_read(struct scopes *scopes, const struct vm *vm, struct cursor *head
     uint64_t records_size = part_get(header, address, &layout->records_end) - records;
     uint64_t data_size = part_get(header, address, &layout->scopes_end) - data;
 
-    *scopes = (struct scopes){0};
+    *scopes = (struct scopes){.data = data, .data_size = (uint32_t)data_size};
     if (records_size > MAX_SECTION_SIZE || data_size > MAX_SECTION_SIZE)
         return false;
 
@@ -78,6 +78,12 @@ bool scopes_read(struct scopes *scopes, const struct vm *vm, struct cursor *head
     return is_read && !decoder.data.overran &&
            memory_read(vm->memory, part_get(header, address, &layout->metadata), scopes->methods,
                        decoder.method_count * sizeof(uint64_t));
+}
+
+struct cursor scopes_copy_data(const struct scopes *scopes, const struct vm *vm, uint32_t offset, size_t size)
+{
+    size_t rest = offset < scopes->data_size ? scopes->data_size - offset : 0;
+    return vm_copy(vm, scopes->data + offset, size < rest ? size : rest);
 }
 
 void scopes_free(struct scopes *scopes)

@@ -9,6 +9,7 @@ struct scope {
     uint32_t caller; /* an index of an earlier scope, or NO_SCOPE */
     uint32_t method; /* an index into `methods` */
     int32_t bci;
+    uint32_t offset; /* in the data */
 };
 
 struct scopes {
@@ -19,10 +20,15 @@ struct scopes {
     struct scope *scopes;
     uint64_t *methods;
     uint32_t record_count;
+    uint32_t data_size;
+    uint64_t data; /* in the target */
 };
 
 /* `header` is a copy of the nmethod at `address`. */
 bool scopes_read(struct scopes *scopes, const struct vm *vm, struct cursor *header, uint64_t address);
+/* Copies at most `size` bytes of the data, for vm_release. */
+struct cursor scopes_copy_data(const struct scopes *scopes, const struct vm *vm, uint32_t offset,
+                               size_t size);
 void scopes_free(struct scopes *scopes);
 /* The index of the first record at or after `offset`; record_count if there is none. */
 uint32_t scopes_search(const struct scopes *scopes, uint32_t offset);

@@ -2,6 +2,31 @@
 
 enum { SLOT_REACH = 2048, MAX_KEY_SEQUENCE = 1 << 16 };
 
+/* The table begins with four reserved entries, which are null. */
+static bool is_jni_functions(const struct vm *vm, struct thread_kinds *kinds, uint64_t address)
+{
+    uint64_t entries[6];
+
+    if (address != kinds->functions && address != kinds->other) {
+        bool is_table = memory_read(vm->memory, address, entries, sizeof(entries)) &&
+                        !(entries[0] | entries[1] | entries[2] | entries[3]) && entries[4] && entries[5];
+        *(is_table ? &kinds->functions : &kinds->other) = address;
+    }
+    return address && address == kinds->functions;
+}
+
+enum java_thread_state threads_captured_state(const struct vm *vm, struct thread_kinds *kinds,
+                                              const struct snapshot *snapshot)
+{
+    uint32_t state = (uint32_t)snapshot_thread_word(snapshot, vm->layout.thread_state.offset) & ~1U;
+    uint64_t functions =
+        snapshot_thread_word(snapshot, vm->layout.thread_anchor.offset + THREAD_JNI_FUNCTIONS_AFTER_ANCHOR);
+
+    if (state < THREAD_NEW || state > THREAD_BLOCKED || !is_jni_functions(vm, kinds, functions))
+        return THREAD_NOT_JAVA;
+    return state == THREAD_NEW ? THREAD_IN_VM : state;
+}
+
 uint32_t threads_read_tid(const struct vm *vm, uint64_t thread)
 {
     uint64_t os_thread = field_read(vm->memory, thread, vm->layout.thread_os_thread);

@@ -11,7 +11,7 @@ struct vm {
     struct layout layout;
 };
 
-enum { VM_MAX_SYMBOLS = 3 };
+enum { VM_MAX_SYMBOLS = 4 };
 
 /* Copies a structure, and returns a cursor over it for vm_release. The cursor has overrun if the copy failed.
  */

@@ -2,10 +2,18 @@
 
 function_id names_function(struct names *names, const char *owner, const char *name, const char *signature)
 {
+    return names_java_method(names, owner, name, signature, "", false);
+}
+
+function_id names_java_method(struct names *names, const char *class_name, const char *name,
+                              const char *signature, const char *source_file, bool is_native)
+{
     struct function function = {
-        .owner = pool_intern_text(&names->strings, owner),
+        .owner = pool_intern_text(&names->strings, class_name),
         .name = pool_intern_text(&names->strings, name),
         .signature = pool_intern_text(&names->strings, signature),
+        .source_file = pool_intern_text(&names->strings, source_file),
+        .is_native = is_native,
     };
     return pool_intern(&names->functions, &function, sizeof(function));
 }

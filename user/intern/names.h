@@ -13,6 +13,8 @@ struct function {
     string_id owner; /* a Java class, or the file name of a library */
     string_id name;  /* as the target has it: native names are still mangled */
     string_id signature;
+    string_id source_file;
+    uint32_t is_native; /* a Java method without bytecode */
 };
 
 enum frame_kind {
@@ -37,6 +39,8 @@ struct names {
 };
 
 function_id names_function(struct names *names, const char *owner, const char *name, const char *signature);
+function_id names_java_method(struct names *names, const char *class_name, const char *name,
+                              const char *signature, const char *source_file, bool is_native);
 frame_id names_frame(struct names *names, function_id function, enum frame_kind kind, uint16_t line);
 /* A frame that is only a name. */
 frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char *name);
@@ -57,6 +61,14 @@ static inline const struct function *names_get_function(const struct names *name
 static inline const struct frame *names_get_frame(const struct names *names, frame_id id)
 {
     return pool_bytes(&names->frames, id);
+}
+
+/* Whether two functions are the same but for their source file. */
+static inline bool names_are_one_method(const struct names *names, function_id a, function_id b)
+{
+    return a && b &&
+           memcmp(names_get_function(names, a), names_get_function(names, b),
+                  offsetof(struct function, source_file)) == 0;
 }
 
 static inline bool frame_kind_is_java(enum frame_kind kind)

@@ -8,7 +8,7 @@
 #include "native/cfi.h"
 #include "native/image.h"
 
-enum { MAX_SYMBOLS = 1 << 22, MAX_SEGMENTS = 64, CLONE_TAIL_BYTES = 24 };
+enum { MAX_SYMBOLS = 1 << 22, MAX_SEGMENTS = 64, CLONE_TAIL_BYTES = 32 };
 
 struct symbol {
     uint64_t address;
@@ -211,8 +211,8 @@ bool library_find_bias(const struct library *library, const struct mapping *mapp
     return false;
 }
 
-/* The start of the last function with an unwind entry at or before `address`; 0 if there is none. */
-static uint64_t table_floor(const struct function_table *table, uint64_t address)
+/* The number of functions with an unwind entry that begin at or before `address`. */
+static size_t table_rank(const struct function_table *table, uint64_t address)
 {
     size_t low = 0, high = table->count;
 
@@ -223,15 +223,21 @@ static uint64_t table_floor(const struct function_table *table, uint64_t address
         else
             high = middle;
     }
-    return low ? table->address + (uint64_t)(int64_t)table->entries[low - 1].start : 0;
+    return low;
+}
+
+/* Gives 0 past either end. */
+static uint64_t table_start(const struct function_table *table, size_t index)
+{
+    return index < table->count ? table->address + (uint64_t)(int64_t)table->entries[index].start : 0;
 }
 
 void library_describe(struct library *library, uint64_t address, struct native_code *code)
 {
-    uint64_t entry = table_floor(&library->table, address);
-    uint64_t next_entry = table_floor(&library->table, address + CLONE_TAIL_BYTES);
+    size_t rank = table_rank(&library->table, address);
+    uint64_t entry = table_start(&library->table, rank - 1), next_entry = table_start(&library->table, rank);
 
-    code->precedes_root = next_entry != entry &&
+    code->precedes_root = next_entry - address <= CLONE_TAIL_BYTES &&
                           cfi_find_rule(library->arch, library->cfi, next_entry, &code->rule) == UNWIND_ROOT;
     code->unwind = cfi_find_rule(library->arch, library->cfi, address, &code->rule);
     code->function = code->unwind != UNWIND_UNKNOWN && entry ? entry : address;

@@ -1,6 +1,5 @@
 #include <jansson.h>
 
-#include "base/text.h"
 #include "output/writers.h"
 
 #define EMBED(name, path)                                                                                    \
@@ -38,19 +37,19 @@ static json_t *encode_rows(const struct view *view)
 static json_t *encode(const struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
-    const char *raw_title = names_get_string(&view->profile->names, facts->title);
-    char *title = text_printable(raw_title, strlen(raw_title), ""), *quality = describe_quality(facts);
+    char *title = describe_profile(view->profile), *timing = describe_timing(facts),
+         *quality = describe_quality(facts);
     json_t *labels = json_array(), *kinds = json_array();
 
     for (label_id label = 0; label < view->kinds.count; label++) {
         json_array_append_new(labels, json_string(view_label(view, label)));
         append_number(kinds, view->kinds.items[label]);
     }
-    json_t *data =
-        json_pack("{s:s, s:s, s:f, s:f, s:f, s:b, s:b, s:o, s:o, s:o}", "title", title, "quality", quality,
-                  "startedAt", (double)facts->started_at, "duration", (double)facts->duration, "interval",
-                  (double)facts->interval, "isTime", view->options->sums_weights, "hasKinds",
-                  view->options->with_kinds, "labels", labels, "kinds", kinds, "rows", encode_rows(view));
+    json_t *data = json_pack("{s:s, s:s, s:s, s:f, s:b, s:b, s:o, s:o, s:o}", "title", title, "timing",
+                             timing, "quality", quality, "startedAt", (double)facts->started_at, "isTime",
+                             view->options->sums_weights, "hasKinds", view->options->with_kinds, "labels",
+                             labels, "kinds", kinds, "rows", encode_rows(view));
+    free(timing);
     free(title);
     free(quality);
     return data;

@@ -65,3 +65,9 @@ char *label_thread(const struct profile *profile, thread_id id)
 
     return printable(alloc_printf("[%s%stid=%u]", name, *name ? " " : "", thread->tid));
 }
+
+char *label_state(struct thread_state state)
+{
+    return alloc_printf("[%s%s%s, %s]", jvm_state_name(state.jvm), state.reason ? ": " : "",
+                        wait_reason_name(state.reason), kernel_state_name(state.kernel));
+}

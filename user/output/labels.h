@@ -8,3 +8,4 @@
 char *label_name(const struct names *names, const struct frame *frame);
 char *label_decorate(const char *name, const struct frame *frame, bool with_line, bool with_kind);
 char *label_thread(const struct profile *profile, thread_id thread);
+char *label_state(struct thread_state state);

@@ -1,7 +1,5 @@
 #include <inttypes.h>
 
-#include "base/clock.h"
-#include "base/text.h"
 #include "output/writers.h"
 
 enum { SHOWN_ROWS = 30 };
@@ -47,19 +45,28 @@ static void count(struct tally *tallies, const struct view_row *row, size_t dept
     tally->counted_in = row;
 }
 
+/* Every thread that waits ends in the scheduler, so there the innermost Java method says more. */
+static size_t find_leaf(const struct view *view, const struct view_row *row)
+{
+    for (size_t depth = row->depth; event_follows_switches(view->profile->facts.event) && depth--;)
+        if (frame_kind_is_java(view->kinds.items[row->labels[depth]]))
+            return depth;
+    return row->depth - 1;
+}
+
 void write_summary(FILE *stream, const struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
-    const char *raw_title = names_get_string(&view->profile->names, facts->title);
-    char *title = text_printable(raw_title, strlen(raw_title), ""), *quality = describe_quality(facts);
+    char *title = describe_profile(view->profile), *timing = describe_timing(facts),
+         *quality = describe_quality(facts);
     struct tally *methods = alloc_zeroed(view->kinds.count, sizeof(*methods));
     struct tally *threads = alloc_zeroed(view->kinds.count, sizeof(*threads));
 
-    fprintf(stream, "CPU profile of %s: %.1f s, every %g ms\n%s\n", title, (double)facts->duration / SECOND,
-            (double)facts->interval / MILLISECOND, quality);
+    fprintf(stream, "%s: %s\n%s\n", title, timing, quality);
     vector_for_each (row, &view->rows) {
+        size_t leaf = find_leaf(view, row);
         for (size_t depth = 0; depth < row->depth; depth++)
-            count(methods, row, depth, depth + 1 == row->depth);
+            count(methods, row, depth, depth == leaf);
         count(threads, row, 0, true);
     }
     if (view->total)
@@ -69,5 +76,6 @@ void write_summary(FILE *stream, const struct view *view)
     free(methods);
     free(threads);
     free(title);
+    free(timing);
     free(quality);
 }

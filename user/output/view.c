@@ -7,12 +7,13 @@
 
 struct shown {
     label_id label; /* 0 until it is worked out */
-    bool is_java, is_marker, is_plumbing, is_included, is_excluded;
+    bool is_java, is_marker, is_plumbing, is_probe, is_included, is_excluded;
 };
 
 struct builder {
     struct view *view;
     struct shown *frames, *threads;
+    struct shown states[JVM_STATE_COUNT][WAIT_IO + 1][KERNEL_SLEEPING + 1], run_queue;
     frame_list stack;
     VECTOR(label_id) path;
 };
@@ -49,6 +50,9 @@ static struct shown show(struct view *view, const char *name, const char *label,
         .is_plumbing = !frame_kind_is_java(kind) &&
                        (strcmp(name, "call_stub") == 0 || text_starts_with(name, "JavaCalls::") ||
                         strcmp(name, "os::os_exception_wrapper") == 0),
+        .is_probe =
+            kind == FRAME_KERNEL && (text_starts_with(name, "bpf_prog_") || strstr(name, "bpf_trace_") ||
+                                     text_starts_with(name, "__traceiter_")),
         .is_included = any_matches(&view->options->included, name, label),
         .is_excluded = any_matches(&view->options->excluded, name, label),
     };
@@ -85,6 +89,25 @@ static const struct shown *show_thread(struct builder *builder, thread_id id)
     return &builder->threads[id];
 }
 
+static const struct shown *show_state(struct builder *builder, struct thread_state state)
+{
+    struct shown *shown = &builder->states[state.jvm][state.reason][state.kernel];
+
+    if (!shown->label) {
+        char *label = label_state(state);
+        *shown = show(builder->view, label, label, FRAME_MARKER);
+        free(label);
+    }
+    return shown;
+}
+
+static const struct shown *show_run_queue(struct builder *builder)
+{
+    if (!builder->run_queue.label)
+        builder->run_queue = show(builder->view, "[run queue]", "[run queue]", FRAME_MARKER);
+    return &builder->run_queue;
+}
+
 struct verdict {
     bool is_included, is_excluded;
 };
@@ -106,6 +129,8 @@ static bool make_path(struct builder *builder, const struct profile_key *key)
     builder->path.count = 0;
     if (options->by_thread && key->thread)
         extend_path(builder, show_thread(builder, key->thread), &verdict);
+    if (options->by_state)
+        extend_path(builder, show_state(builder, key->state), &verdict);
 
     stacks_expand(&builder->view->profile->stacks, key->stack, stack);
     size_t java_end = stack->count; /* one past the outermost Java frame */
@@ -115,9 +140,14 @@ static bool make_path(struct builder *builder, const struct profile_key *key)
 
     for (size_t i = stack->count; i--;) {
         const struct shown *shown = show_frame(builder, stack->items[i]);
+        /* A thread that leaves the CPU is sampled from inside hotwalk's own probe. */
+        if (shown->is_probe && key->state.kernel != KERNEL_RUNNING)
+            break;
         if (!trims || shown->is_marker || (i < java_end && (!shown->is_plumbing || i == 0)))
             extend_path(builder, shown, &verdict);
     }
+    if (key->state.kernel == KERNEL_RUNNABLE)
+        extend_path(builder, show_run_queue(builder), &verdict);
     return builder->path.count && verdict.is_included && !verdict.is_excluded;
 }
 
@@ -142,13 +172,13 @@ void view_build(struct view *view, const struct profile *profile, const struct v
     *view = (struct view){.profile = profile, .options = options};
     vector_push(&view->kinds, FRAME_MARKER); /* labels count from 1 */
     for (size_t i = 0; i < profile->values.count; i++) {
-        if (!make_path(&builder, profile_key_at(profile, i)))
+        uint64_t value =
+            options->sums_weights ? profile->values.items[i].weight : profile->values.items[i].samples;
+        if (!value || !make_path(&builder, profile_key_at(profile, i)))
             continue;
         uint32_t id = pool_intern(&view->paths, builder.path.items, builder.path.count * sizeof(label_id));
         if (id > view->rows.count)
             vector_push(&view->rows, (struct view_row){pool_bytes(&view->paths, id), builder.path.count, 0});
-        uint64_t value =
-            options->sums_weights ? profile->values.items[i].weight : profile->values.items[i].samples;
         view->rows.items[id - 1].value += value;
         view->total += value;
     }

@@ -6,7 +6,7 @@
 typedef VECTOR(const char *) pattern_list;
 
 struct view_options {
-    bool by_thread, with_kinds, with_lines, with_all_frames;
+    bool by_thread, by_state, with_kinds, with_lines, with_all_frames;
     bool sums_weights;
     pattern_list included, excluded;
 };

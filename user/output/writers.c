@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 static const struct format {
@@ -31,6 +32,25 @@ writer *writer_by_path(const char *path)
             if (text_ends_with(path, format->extensions[i]))
                 return format->write;
     return strchr(slash ? slash : path, '.') ? NULL : write_summary;
+}
+
+char *describe_profile(const struct profile *profile)
+{
+    const char *raw = names_get_string(&profile->names, profile->facts.title);
+    char *subject = text_printable(raw, strlen(raw), "");
+    char *text = alloc_printf("%s profile of %s", event_title(profile->facts.event), subject);
+
+    free(subject);
+    return text;
+}
+
+char *describe_timing(const struct profile_facts *facts)
+{
+    double seconds = (double)facts->duration / SECOND;
+
+    if (facts->event == EVENT_OFF_CPU)
+        return alloc_printf("%.1f s", seconds);
+    return alloc_printf("%.1f s, every %g ms", seconds, (double)facts->interval / MILLISECOND);
 }
 
 char *describe_quality(const struct profile_facts *facts)

@@ -6,11 +6,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "capture/capture.h"
-#include "native/kallsyms.h"
+#include "capture/kernel.h"
 #include "pipeline/admission.h"
-#include "pipeline/snapshots.h"
-#include "pipeline/thread_names.h"
-#include "target/discover.h"
+#include "pipeline/descendants.h"
+#include "pipeline/survey.h"
 
 enum {
     /* When a process exits, the samples that are still waiting cannot be read about. So a young recording is
@@ -19,28 +18,32 @@ enum {
     LONGEST_DRAIN_PERIOD_MS = 50,
     AGE_PER_DRAIN_PERIOD = 100,
 
-    /* Looking for a command's JVMs takes this share of the time: more until the first is found. */
-    SHORTEST_SEARCH_PERIOD_MS = 10,
-    EAGER_SEARCH_SHARE = 50,
-    SEARCH_SHARE = 2000,
+    /* Surveys visit every task of the host. While a storm calls for them, they take this share of the time.
+     */
+    SURVEY_SHARE = 100,
+    SHORTEST_SURVEY_PERIOD_MS = 100,
+    /* An absence is sure to be surveyed after this many periods: one to grow old enough, one to be visited,
+       and slack. */
+    PERIODS_PER_LONG_ABSENCE = 3,
 };
 
 struct recording {
     struct profile *profile;
     struct recording_options options;
     struct capture *capture;
-    struct kallsyms *kallsyms;
+    struct sampler sampler;
+    struct timeline timeline;
     VECTOR(struct subject *) subjects;
-    uint64_t started_at;
+    VECTOR(struct pollfd) polled;
+
+    struct assembly surveyed_pieces;
+    uint64_t survey_period, surveyed_at;
+    uint64_t unsampled_absences[2]; /* as counted at the last survey and at the one before */
 
     pid_t command;
-    uint64_t next_search_at;
+    struct descendant_search search;
     bool has_seen_jvm;
     char problem[LAYOUT_PROBLEM_SIZE];
-
-    frame_list frames;
-    region_list chunks;
-    VECTOR(struct pollfd) polled;
 };
 
 static struct subject *find_subject(const struct recording *recording, pid_t pid)
@@ -58,47 +61,72 @@ static void send_config(struct recording *recording, struct subject *subject)
             capture_set_target(recording->capture, subject->process.pid, &subject->config);
 }
 
-static enum outcome add_user_frames(struct recording *recording, struct subject *subject,
-                                    const struct sample *sample, const struct assembly *pieces)
+static struct subject *prepare_subject(struct recording *recording, const struct sample *sample)
 {
-    struct snapshot snapshot;
+    struct subject *subject = find_subject(recording, (pid_t)sample->pid);
 
-    if (sample->flags & SAMPLE_EXITING)
-        vector_push(&recording->frames,
-                    names_plain_frame(&recording->profile->names, FRAME_MARKER, "[exiting]"));
-    if (sample->flags)
-        return WALK_WHOLE;
+    if (subject) {
+        subject_prepare(subject, sample);
+        send_config(recording, subject);
+    } else {
+        recording->profile->facts.lost++;
+    }
+    return subject;
+}
 
-    snapshot_from_sample(&snapshot, sample, pieces, subject->jvm, &recording->chunks);
-    struct walk_result result = walker_walk(&subject->walker, &snapshot, &recording->frames);
-    recording->profile->facts.coarse_leaves += result.has_coarse_leaf;
-    if (recording->options.observe)
-        recording->options.observe(recording->options.observer_context, subject, &snapshot,
-                                   &recording->frames, result.outcome);
-    return result.outcome;
+static void observe(struct recording *recording, struct subject *subject, const struct sample *sample,
+                    const struct assembly *pieces, uint64_t copied_at)
+{
+    struct observation observation;
+    bool is_selected = sampler_observe(&recording->sampler, subject, sample, pieces, copied_at, &observation);
+
+    timeline_take_sample(&recording->timeline, sample, is_selected ? &observation : NULL);
 }
 
 static void take_sample(void *context, const struct sample *sample, const struct assembly *pieces)
 {
+    struct subject *subject = prepare_subject(context, sample);
+
+    if (subject)
+        observe(context, subject, sample, pieces, sample->header.time);
+}
+
+static void take_thread_event(void *context, const struct thread_event *event)
+{
     struct recording *recording = context;
-    struct subject *subject = find_subject(recording, (pid_t)sample->pid);
+    struct subject *subject =
+        event->header.type == RECORD_EXIT ? find_subject(recording, (pid_t)event->pid) : NULL;
 
-    if (!subject) {
-        recording->profile->facts.lost++;
-        return;
-    }
-    subject_prepare(subject, sample);
-    send_config(recording, subject);
+    timeline_take_event(&recording->timeline, event);
+    if (subject)
+        free(map_remove(&subject->threads, event->tid));
+}
 
-    recording->frames.count = 0;
-    /* All but the first are return addresses. */
-    for (uint32_t i = 0; i < sample->kernel_frame_count; i++)
-        vector_push(&recording->frames,
-                    kallsyms_frame(recording->kallsyms, sample->kernel_frames[i] - (i > 0)));
-    enum outcome outcome = add_user_frames(recording, subject, sample, pieces);
-    thread_id thread = subject->options.names_threads ? thread_names_find(subject, sample) : 0;
-    profile_add(recording->profile, &recording->frames, thread, recording->options.interval,
-                outcome == WALK_WHOLE ? NULL : outcome_name(outcome));
+static bool take_surveyed(void *context, struct sample *sample)
+{
+    struct recording *recording = context;
+    struct subject *subject = prepare_subject(recording, sample);
+
+    if (!subject)
+        return true;
+    survey_complete_sample(subject, sample, &recording->surveyed_pieces);
+    /* Its stack has been the same since before the survey began. */
+    if (capture_is_still_absent(recording->capture, sample))
+        observe(recording, subject, sample, &recording->surveyed_pieces, recording->surveyed_at);
+    return true;
+}
+
+/* A thread's sample may stand for the whole recording, so BPF must know where its state is before it takes
+ * any. */
+static bool take_peeked(void *context, struct sample *sample)
+{
+    struct recording *recording = context;
+
+    prepare_subject(recording, sample);
+    vector_for_each (subject, &recording->subjects)
+        if (!(*subject)->thread_slot)
+            return true;
+    return false;
 }
 
 struct recording *recording_new(struct profile *profile, const struct recording_options *options)
@@ -107,7 +135,15 @@ struct recording *recording_new(struct profile *profile, const struct recording_
 
     recording->profile = profile;
     recording->options = *options;
-    recording->kallsyms = kallsyms_open(&profile->names);
+    recording->sampler = (struct sampler){.selection = options->selection,
+                                          .kallsyms = kallsyms_open(&profile->names),
+                                          .observe = options->observe,
+                                          .observer_context = options->observer_context};
+    recording->timeline = (struct timeline){.profile = profile,
+                                            .selection = options->selection,
+                                            .interval = options->interval,
+                                            .counts_ticks = options->event != EVENT_OFF_CPU};
+    timeline_init(&recording->timeline);
     return recording;
 }
 
@@ -120,6 +156,7 @@ static void drop_subject(struct recording *recording, size_t index)
         memcpy(recording->problem, subject->problem, sizeof(recording->problem));
     if (recording->capture)
         capture_remove_target(recording->capture, subject->process.pid);
+    timeline_forget_process(&recording->timeline, (uint32_t)subject->process.pid, clock_now());
     subject_close(subject);
     recording->subjects.items[index] = recording->subjects.items[--recording->subjects.count];
 }
@@ -129,10 +166,10 @@ void recording_free(struct recording *recording)
     while (recording->subjects.count)
         drop_subject(recording, 0);
     capture_close(recording->capture);
-    kallsyms_close(recording->kallsyms);
+    sampler_free(&recording->sampler);
+    timeline_free(&recording->timeline);
+    assembly_free(&recording->surveyed_pieces);
     vector_free(&recording->subjects);
-    vector_free(&recording->frames);
-    vector_free(&recording->chunks);
     vector_free(&recording->polled);
     free(recording);
 }
@@ -159,47 +196,82 @@ int recording_add_command(struct recording *recording, pid_t pid)
     return add_subject(recording, admit_process(pid, recording->profile, &recording->options.subjects));
 }
 
+static void survey(struct recording *recording)
+{
+    if (!event_follows_switches(recording->options.event))
+        return;
+    recording->unsampled_absences[1] = recording->unsampled_absences[0];
+    recording->unsampled_absences[0] = capture_unsampled_absences(recording->capture);
+    recording->surveyed_at = clock_now();
+    capture_survey(recording->capture, recording->survey_period, take_surveyed);
+}
+
+/* The first survey walks every thread. A second, which finds nothing new, shows what the later ones will
+ * cost. */
+static void survey_first(struct recording *recording)
+{
+    if (event_follows_switches(recording->options.event))
+        capture_peek(recording->capture, take_peeked);
+    survey(recording);
+    uint64_t cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    survey(recording);
+    recording->survey_period = SHORTEST_SURVEY_PERIOD_MS * MILLISECOND +
+                               SURVEY_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
+    recording->timeline.long_absence = PERIODS_PER_LONG_ABSENCE * recording->survey_period;
+}
+
 int recording_start(struct recording *recording)
 {
+    const struct recording_options *options = &recording->options;
+    struct profile_facts *facts = &recording->profile->facts;
+
     recording->capture = capture_open(&(struct capture_options){
-        recording->options.interval, recording->options.btf_path, take_sample, recording});
+        .interval = options->event == EVENT_OFF_CPU ? 0 : options->interval,
+        .follows_switches = event_follows_switches(options->event),
+        .btf_path = options->btf_path,
+        .handlers = {take_sample, take_thread_event, recording},
+    });
     if (!recording->capture)
         return -EIO;
-    recording->started_at = clock_now();
-    recording->profile->facts.started_at = clock_read(CLOCK_REALTIME);
-    recording->profile->facts.interval = recording->options.interval;
     vector_for_each (subject, &recording->subjects)
         send_config(recording, *subject);
+    kernel_drop_privileges();
+    survey_first(recording);
+
+    timeline_start(&recording->timeline, clock_now());
+    facts->started_at = clock_read(CLOCK_REALTIME);
+    facts->event = options->event;
+    facts->interval = options->interval;
     return 0;
+}
+
+static bool is_subject(void *recording, pid_t pid)
+{
+    return find_subject(recording, pid);
 }
 
 static void adopt_descendants(struct recording *recording)
 {
-    uint64_t cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    pid_list descendants = {0};
+    pid_list found = {0};
 
-    discover_descendants(recording->command, &descendants);
-    vector_for_each (pid, &descendants) {
-        struct subject *subject = find_subject(recording, *pid) || !discover_is_own_jvm(*pid)
-                                      ? NULL
-                                      : subject_open(*pid, recording->profile, &recording->options.subjects);
+    vector_for_each (subject, &recording->subjects)
+        recording->has_seen_jvm |= (*subject)->jvm != NULL;
+    descendants_search(&recording->search, recording->command, recording->has_seen_jvm, is_subject, recording,
+                       &found);
+    vector_for_each (pid, &found) {
+        struct subject *subject = subject_open(*pid, recording->profile, &recording->options.subjects);
         if (subject)
             subject_find_jvm(subject);
         add_subject(recording, subject);
     }
-    vector_free(&descendants);
-
-    vector_for_each (subject, &recording->subjects)
-        recording->has_seen_jvm |= (*subject)->jvm != NULL;
-    uint64_t period = (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time) *
-                      (recording->has_seen_jvm ? SEARCH_SHARE : EAGER_SEARCH_SHARE);
-    period = period < SECOND ? period : SECOND;
-    recording->next_search_at = clock_now() + SHORTEST_SEARCH_PERIOD_MS * MILLISECOND + period;
+    if (found.count)
+        survey(recording);
+    vector_free(&found);
 }
 
 static uint64_t drain_period(const struct recording *recording, uint64_t now)
 {
-    uint64_t period = (now - recording->started_at) / AGE_PER_DRAIN_PERIOD;
+    uint64_t period = (now - recording->timeline.started_at) / AGE_PER_DRAIN_PERIOD;
 
     vector_for_each (subject, &recording->subjects)
         if (subject_is_urgent(*subject, now))
@@ -242,8 +314,11 @@ enum recording_state recording_run(struct recording *recording, uint64_t deadlin
             return RECORDING_TARGETS_GONE;
         if (recording->polled.items[POLLED_INTERRUPT].revents)
             return RECORDING_INTERRUPTED;
-        if (recording->command && now >= recording->next_search_at)
+        if (recording->command)
             adopt_descendants(recording);
+        if (clock_now() >= recording->surveyed_at + recording->survey_period &&
+            capture_unsampled_absences(recording->capture) != recording->unsampled_absences[1])
+            survey(recording);
     }
     return RECORDING_RUNS;
 }
@@ -251,11 +326,13 @@ enum recording_state recording_run(struct recording *recording, uint64_t deadlin
 int recording_finish(struct recording *recording)
 {
     struct profile_facts *facts = &recording->profile->facts;
+    uint64_t end = clock_now();
 
+    timeline_set_end(&recording->timeline, end);
     capture_stop(recording->capture);
-    facts->duration = clock_now() - recording->started_at;
+    facts->duration = end - recording->timeline.started_at;
     capture_drain(recording->capture);
-    kallsyms_name_frames(recording->kallsyms);
+    kallsyms_name_frames(recording->sampler.kallsyms);
     facts->lost += capture_lost(recording->capture);
     while (recording->subjects.count) {
         subject_find_jvm(recording->subjects.items[0]);
@@ -265,7 +342,6 @@ int recording_finish(struct recording *recording)
         return 0;
     if (*recording->problem)
         return admission_refuse_jvm(recording->command, recording->problem);
-    return log_failure(ENOENT,
-                       "the command ran no HotSpot JVM for long enough to be seen; give a command that runs "
-                       "java, or the pid of a JVM");
+    return log_failure(ENOENT, "the command ran no HotSpot JVM for long enough to be seen; give a command "
+                               "that runs java, or the pid of a JVM");
 }

@@ -1,17 +1,15 @@
 /* Fills a profile with the samples of some processes. */
 #pragma once
 
-#include "pipeline/subject.h"
+#include "pipeline/sampler.h"
 
 struct recording;
 
-/* Sees each snapshot with the frames that the walker made of it. */
-typedef void walk_observer(void *context, struct subject *subject, const struct snapshot *snapshot,
-                           const frame_list *frames, enum outcome outcome);
-
 struct recording_options {
+    enum event event;
     uint64_t interval;
     const char *btf_path;
+    struct selection selection;
     struct subject_options subjects;
     walk_observer *observe; /* optional */
     void *observer_context;
@@ -25,6 +23,7 @@ void recording_free(struct recording *recording);
 int recording_add_jvm(struct recording *recording, pid_t pid);
 /* Adds a process that is about to run a command, and from then on the JVMs among its descendants. */
 int recording_add_command(struct recording *recording, pid_t pid);
+/* Also gives up the privileges that are then no longer needed. */
 int recording_start(struct recording *recording);
 
 enum recording_state { RECORDING_RUNS, RECORDING_INTERRUPTED, RECORDING_TARGETS_GONE };

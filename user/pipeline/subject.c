@@ -18,6 +18,7 @@ static void begin_program(struct subject *subject)
     subject->libraries = libraries_new(ARCH_HOST, &subject->process);
     walker_init(&subject->walker, ARCH_HOST, &subject->process.memory, libraries_natives(subject->libraries),
                 &subject->profile->names);
+    subject->walker.notes_places = subject->options.notes_places;
     subject->jvm = NULL;
     subject->thread_slot = 0;
     subject->slot_searches = 0;

@@ -8,7 +8,8 @@
 
 struct subject_options {
     bool names_threads;
-    bool is_precise; /* set DebugNonSafepoints for as long as the recording runs */
+    bool notes_places; /* of Java frames, in the walker */
+    bool is_precise;   /* set DebugNonSafepoints for as long as the recording runs */
 };
 
 struct subject {

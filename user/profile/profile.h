@@ -2,6 +2,8 @@
 #pragma once
 
 #include "intern/stacks.h"
+#include "profile/event.h"
+#include "profile/thread_state.h"
 
 typedef uint32_t thread_id;
 
@@ -13,6 +15,7 @@ struct thread {
 struct profile_key {
     stack_id stack;
     thread_id thread; /* 0 when threads are not told apart */
+    struct thread_state state;
 };
 
 struct profile_value {
@@ -27,6 +30,7 @@ struct broken_count {
 
 struct profile_facts {
     string_id title;
+    enum event event;
     uint64_t started_at; /* nanoseconds since 1970 */
     uint64_t duration, interval;
     uint64_t samples, whole, lost;
@@ -44,7 +48,7 @@ struct profile {
 
 thread_id profile_intern_thread(struct profile *profile, uint32_t pid, uint32_t tid, const char *name);
 /* `broken_reason` is NULL for a whole stack, and otherwise a string that outlives the profile. */
-void profile_add(struct profile *profile, const frame_list *frames, thread_id thread, uint64_t weight,
+void profile_add(struct profile *profile, const struct profile_key *key, uint64_t samples, uint64_t weight,
                  const char *broken_reason);
 void profile_free(struct profile *profile);
 

@@ -1,6 +1,7 @@
 #include "target/discover.h"
 
 #include <dirent.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "target/mappings.h"
@@ -104,14 +105,28 @@ static void list_numbered_entries(const char *path, pid_list *numbers)
     closedir(directory);
 }
 
+void discover_threads(pid_t pid, pid_list *tids)
+{
+    char path[32];
+
+    snprintf(path, sizeof(path), "/proc/%d/task", pid);
+    list_numbered_entries(path, tids);
+}
+
+bool discover_has_thread(pid_t pid, pid_t tid)
+{
+    char path[48];
+
+    snprintf(path, sizeof(path), "/proc/%d/task/%d", pid, tid);
+    return access(path, F_OK) == 0;
+}
+
 bool discover_is_own_jvm(pid_t pid)
 {
     struct process process;
     pid_list threads = {0};
-    char path[32];
 
-    snprintf(path, sizeof(path), "/proc/%d/task", pid);
-    list_numbered_entries(path, &threads);
+    discover_threads(pid, &threads);
     bool is_jvm = threads.count > 1 && process_open(&process, pid) == 0;
     if (is_jvm) {
         is_jvm = has_jvm(&process);
@@ -141,8 +156,7 @@ static void list_children(pid_t parent, pid_list *found)
     char path[64], *number = NULL;
     size_t capacity = 0;
 
-    snprintf(path, sizeof(path), "/proc/%d/task", parent);
-    list_numbered_entries(path, &threads);
+    discover_threads(parent, &threads);
     vector_for_each (thread, &threads) {
         snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent, *thread);
         FILE *file = fopen(path, "re");

@@ -15,5 +15,7 @@ char *discover_read_main(pid_t pid);
 /* Whether `wanted` is that argument in full, or without its package, module or directory. */
 bool discover_name_matches(const char *main_argument, const char *wanted);
 void discover_by_name(const char *wanted, pid_list *found);
+void discover_threads(pid_t pid, pid_list *tids);
+bool discover_has_thread(pid_t pid, pid_t tid);
 /* Appends the children of a process, their children, and so on. */
 void discover_descendants(pid_t ancestor, pid_list *found);

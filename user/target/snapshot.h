@@ -15,3 +15,11 @@ struct snapshot {
     size_t chunk_count;
     uint32_t collections, sweeps; /* the JVM's counts; 0 if they were not captured */
 };
+
+/* A word of the JavaThread as it was at that moment; 0 if it was not captured. */
+static inline uint64_t snapshot_thread_word(const struct snapshot *snapshot, uint64_t offset)
+{
+    uint64_t word = 0;
+    region_read(&snapshot->thread, snapshot->jvm_thread + offset, &word);
+    return word;
+}

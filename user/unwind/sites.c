@@ -42,6 +42,10 @@ void sites_end_sample(struct sites *sites, bool is_proved)
         if (!is_proved)
             map_remove(&sites->by_key, (*site)->key);
     sites->new_in_sample.count = 0;
+}
+
+void sites_bury(struct sites *sites)
+{
     if (sites->draft.jvm)
         code_cache_bury(&sites->draft.jvm->code, forget_blob, sites);
     if (sites->native_generation != sites->draft.natives->generation) {
@@ -55,7 +59,7 @@ void sites_free(struct sites *sites)
 {
     if (sites->draft.jvm)
         code_cache_evict_all(&sites->draft.jvm->code);
-    sites_end_sample(sites, true);
+    sites_bury(sites);
     free_list(sites, sites->native_sites);
     map_clear(&sites->by_key, NULL);
     vector_free(&sites->new_in_sample);

@@ -16,12 +16,19 @@ void sites_init(struct sites *sites, const struct arch *arch, struct memory *mem
 void sites_free(struct sites *sites);
 /* `time` is as for natives->describe. */
 const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, uint64_t time);
-/* Frees the sites whose code is gone. Until then, every site that a walk has got stays. */
+/* Drops the sites that were made for a sample that is not proved. */
 void sites_end_sample(struct sites *sites, bool is_proved);
+/* Frees the sites whose code is gone. Until then, every site that a walk has got stays. */
+void sites_bury(struct sites *sites);
 
 static inline uint64_t site_key(uint64_t pc, bool is_top)
 {
     return pc << 1 | is_top;
+}
+
+static inline uint64_t site_pc(const struct site *site)
+{
+    return site->key >> 1;
 }
 
 /* Returns NULL if the pc is in no code that can be named. */

@@ -14,6 +14,7 @@ enum callee { CALLEE_NONE, CALLEE_NATIVE, CALLEE_STUB, CALLEE_JAVA };
 struct walk {
     const struct arch *arch;
     const struct snapshot *snapshot;
+    struct walker *walker;
     struct sites *sites;
     struct names *names;
     struct jvm *jvm;
@@ -58,14 +59,6 @@ static inline void walk_add_frames(struct walk *walk, const frame_id *frames, si
         list->items[list->count++] = frames[i];
     if (!walk->jvm || !epochs_needs_proof(&walk->jvm->epochs))
         walk->proved_frames = list->count;
-}
-
-/* A word of the JavaThread as it was at the sample; 0 if it was not captured. */
-static inline uint64_t walk_thread_word(const struct walk *walk, uint64_t offset)
-{
-    uint64_t word = 0;
-    region_read(&walk->snapshot->thread, walk->snapshot->jvm_thread + offset, &word);
-    return word;
 }
 
 /* Each step adds frames and moves the registers to their sender, or says why it cannot. */

@@ -7,6 +7,11 @@ static function_id function_of(const struct walk *walk, size_t index)
     return names_get_frame(walk->names, walk->frames->items[index])->function;
 }
 
+static bool is_method(const struct walk *walk, size_t index, function_id method)
+{
+    return names_are_one_method(walk->names, function_of(walk, index), method);
+}
+
 /* Links between frozen frames are distances in words. Returns the next frame's sp, or 0. */
 static uint64_t step_frozen_interpreted(struct walk *walk, struct frame_memory *chunk, uint64_t sp)
 {
@@ -55,7 +60,7 @@ static void drop_frames_that_are_also_frozen(struct walk *walk, size_t first_fro
     frame_list *frames = walk->frames;
 
     for (size_t i = 1; i < first_frozen && first_frozen < frames->count; i++) {
-        if (function_of(walk, i - 1) == walk->jvm->continuations.yield_function &&
+        if (is_method(walk, i - 1, walk->jvm->continuations.yield_function) &&
             function_of(walk, i) == function_of(walk, first_frozen)) {
             memmove(frames->items + i, frames->items + first_frozen,
                     (frames->count - first_frozen) * sizeof(frame_id));
@@ -81,7 +86,7 @@ enum outcome walk_step_frozen_frames(struct walk *walk)
     /* A chain that was cut, or read while the collector moved it, does not end where every continuation
      * begins. */
     if (!is_whole || walk->frames->count == first_frozen ||
-        function_of(walk, walk->frames->count - 1) != walk->jvm->continuations.enter_function) {
+        !is_method(walk, walk->frames->count - 1, walk->jvm->continuations.enter_function)) {
         walk->frames->count = first_frozen;
         return WALK_FROZEN_FRAMES;
     }
@@ -116,7 +121,7 @@ enum outcome walk_return_to_continuation_entry(struct walk *walk)
     size_t count = walk->frames->count;
     bool is_from_enter =
         !count || !frame_kind_is_java(names_get_frame(walk->names, walk->frames->items[count - 1])->kind) ||
-        function_of(walk, count - 1) == walk->jvm->continuations.enter_function;
+        is_method(walk, count - 1, walk->jvm->continuations.enter_function);
 
     /* In the first samples the thread is not captured. A frame that was never frozen sits right on the entry.
      */

@@ -4,10 +4,12 @@
 
 /* Each step but a few near the top moves up the stack, so these only bound what corrupt data can do. */
 enum { MAX_STEPS = 1 << 17, MAX_FRAMES = 1 << 19, MAX_STEPS_IN_PLACE = 4 };
+enum { ENTRY_POINT_FRAME_SIZE = 32 };
 
 void walker_init(struct walker *walker, const struct arch *arch, struct memory *memory,
                  struct natives *natives, struct names *names)
 {
+    *walker = (struct walker){0};
     sites_init(&walker->sites, arch, memory, natives, names);
 }
 
@@ -19,6 +21,7 @@ void walker_set_jvm(struct walker *walker, struct jvm *jvm)
 void walker_free(struct walker *walker)
 {
     sites_free(&walker->sites);
+    vector_free(&walker->places);
 }
 
 static void read_anchor(struct walk *walk, const struct region *region, uint64_t address)
@@ -137,6 +140,20 @@ static bool is_anchored(const struct walk *walk, const struct site *site)
            walk->anchor.sp >= walk->floor;
 }
 
+static void note_place(struct walk *walk, const struct site *compiled, uint64_t fp)
+{
+    const struct blob *nmethod = compiled ? compiled->blob : NULL;
+
+    if (walk->walker->notes_places)
+        vector_push(&walk->walker->places,
+                    (struct frame_place){
+                        walk->frames->count, nmethod,
+                        nmethod
+                            ? scopes_at(&nmethod->scopes, (uint32_t)(site_pc(compiled) - nmethod->code_start))
+                            : NO_SCOPE,
+                        walk_sp(walk), fp});
+}
+
 static enum outcome step(struct walk *walk, const struct site *site)
 {
     uint64_t fp;
@@ -148,6 +165,7 @@ static enum outcome step(struct walk *walk, const struct site *site)
     case SITE_INTERPRETED:
         if (!expression_evaluate(&site->details->value, &walk->registers, &walk->memory, &fp))
             return WALK_BAD_INTERPRETED_FRAME;
+        note_place(walk, NULL, fp);
         return walk_step_interpreted(walk, &walk->memory, fp, false);
     case SITE_INTERPRETER_ENTRY:
         return walk_step_interpreter_entry(walk, site);
@@ -167,6 +185,8 @@ static enum outcome step(struct walk *walk, const struct site *site)
         break;
     }
 
+    if (site->kind == SITE_FIXED_FRAME && site->is_java_return)
+        note_place(walk, site, walk_register(walk, walk->arch->fp));
     walk_add_frames(walk, site->frames, site->frame_count);
     walk->has_coarse_leaf |= site->is_coarse;
     if (walk->snapshot->vframe_array.size && !walk->has_used_vframe_array && site->blob &&
@@ -183,12 +203,13 @@ static bool is_root(const struct walk *walk, const struct site *site)
 {
     if (site->blob)
         return false;
-    /* A new thread leaves clone with a result of 0 and nothing on its stack. The dynamic linker's entry point
-     * has no unwind table, but nothing lies above it. */
+    /* A new thread leaves clone with a result of 0 and nothing on its stack. A program's entry point may have
+     * no unwind table, but nothing lies above it. */
     return site->kind == SITE_ROOT ||
            (site->starts_threads && walk->callee == CALLEE_NONE &&
             !walk_register(walk, walk->arch->result)) ||
-           walk_sp(walk) == walk->snapshot->stack_top;
+           walk->snapshot->stack_top - walk_sp(walk) <=
+               (site->details->rule_count ? 0 : ENTRY_POINT_FRAME_SIZE);
 }
 
 /* Steps until a thread's first frame, or a fault. */
@@ -269,6 +290,7 @@ struct walk_result walker_walk(struct walker *walker, const struct snapshot *sna
     struct walk walk = {
         .arch = draft->arch,
         .snapshot = snapshot,
+        .walker = walker,
         .sites = &walker->sites,
         .names = draft->names,
         .jvm = draft->jvm,
@@ -279,12 +301,14 @@ struct walk_result walker_walk(struct walker *walker, const struct snapshot *sna
         .proved_frames = frames->count,
     };
 
+    walker->places.count = 0;
+    sites_bury(&walker->sites);
     if (walk.jvm) {
         epochs_begin_sample(&walk.jvm->epochs, snapshot);
         read_anchor(&walk, &snapshot->thread,
                     snapshot->jvm_thread + walk.jvm->vm.layout.thread_anchor.offset);
         if (walk.jvm->continuations.thread_entry)
-            walk.continuation_entry = walk_thread_word(&walk, walk.jvm->continuations.thread_entry);
+            walk.continuation_entry = snapshot_thread_word(snapshot, walk.jvm->continuations.thread_entry);
     }
     enum outcome outcome = walk_around_faults(&walk);
     if (outcome != WALK_WHOLE)

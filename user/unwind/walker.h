@@ -5,8 +5,18 @@
 #include "unwind/outcome.h"
 #include "unwind/sites.h"
 
+/* Where a Java frame lies on the thread's stack. */
+struct frame_place {
+    size_t frame;               /* the index of its innermost frame */
+    const struct blob *nmethod; /* NULL for an interpreted frame */
+    uint32_t scope;
+    uint64_t sp, fp;
+};
+
 struct walker {
     struct sites sites;
+    bool notes_places;
+    VECTOR(struct frame_place) places; /* of the last walk, and good until the next */
 };
 
 struct walk_result {

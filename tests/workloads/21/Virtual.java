@@ -1,11 +1,14 @@
+import java.util.concurrent.locks.LockSupport;
+
 /**
  * Virtual threads that yield DEPTH frames deep and compute after each yield, so that most of their frames are frozen.
  * Each goes down one of two paths in turn, and its leaf says which, while garbage keeps the collector moving the
- * chunks. Usage: Virtual SECONDS DEPTH.
+ * chunks. Usage: Virtual SECONDS DEPTH [pinned]. A pinned one sleeps on its carrier for good.
  */
 public class Virtual {
     static volatile long sink;
     static volatile Object garbage;
+    static boolean pins;
 
     static void compute() {
         long x = sink;
@@ -17,7 +20,12 @@ public class Virtual {
         sink = x;
     }
 
-    static void leftLeaf() { compute(); }
+    static void leftLeaf() {
+        compute();
+        if (pins) {
+            synchronized (Thread.currentThread()) { LockSupport.parkNanos(Long.MAX_VALUE / 2); }
+        }
+    }
 
     static void rightLeaf() { compute(); }
 
@@ -44,6 +52,7 @@ public class Virtual {
 
     public static void main(String[] args) throws InterruptedException {
         int depth = Integer.parseInt(args[1]);
+        pins = args.length > 2;
         for (int i = 0; i < 8; i++)
             Thread.ofVirtual().start(() -> alternate(depth));
         System.out.println("ready");

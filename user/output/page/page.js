@@ -5,9 +5,8 @@
  * @typedef {object} Profile
  * @property {string} title
  * @property {string} quality
- * @property {number} startedAt nanoseconds, like duration and interval
- * @property {number} duration
- * @property {number} interval
+ * @property {string} timing
+ * @property {number} startedAt nanoseconds since 1970
  * @property {boolean} isTime values are nanoseconds, not samples
  * @property {boolean} hasKinds Java frames are told apart by how they ran
  * @property {string[]} labels
@@ -250,10 +249,9 @@ function describe(frame) {
 }
 
 function showFacts() {
-  document.title = element("title").textContent = `CPU profile of ${profile.title}`;
+  document.title = element("title").textContent = profile.title;
   element("facts").textContent =
-    `${new Date(profile.startedAt / 1e6).toLocaleString()}, ${(profile.duration / 1e9).toFixed(1)} s, ` +
-    `every ${profile.interval / 1e6} ms: ${profile.quality}`;
+    `${new Date(profile.startedAt / 1e6).toLocaleString()}, ${profile.timing}: ${profile.quality}`;
   for (const kind of [...new Set(profile.kinds.slice(1))].sort()) {
     const entry = element("legend").appendChild(document.createElement("span"));
     entry.textContent = profile.hasKinds && KINDS[kind].name === "Java" ? "Compiled" : KINDS[kind].name;

@@ -1,0 +1,208 @@
+/* Takes a snapshot of the current thread. The thread waits while this runs, so it only copies. */
+#pragma once
+
+#include "bpf/chunks.bpf.h"
+#include "bpf/threads.bpf.h"
+
+/* Userspace drains on a timer. It is woken early when this many bytes are waiting. */
+const volatile __u64 wake_threshold;
+
+__u64 lost_samples;
+
+/* What is known before a sample has room in the ring. */
+struct moment {
+    struct task_struct *task;
+    struct target_config *target;
+    const struct user_registers *registers;
+    struct thread_facts thread;
+    __u64 time;
+    __u64 jvm_thread;
+    __u64 stack_start, stack_size;
+    __u32 pid;
+    __u32 flags;
+    __u32 wake;
+    __u32 cause, weight;
+    bool is_in_kernel;
+};
+
+/* Sends the frames that live outside the stack. Returns 0 if the ring is full.
+ * The collector's threads are no JavaThreads, and have other things at these offsets. */
+__noinline int send_detached_frames(__u32 pid, __u64 time, __u64 jvm_thread, __u64 sp)
+{
+    const struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
+    if (!target)
+        return 1;
+
+    __u64 array = read_user_word(jvm_thread + target->vframe_array_field);
+    if (array && !send_region(time, REGION_VFRAME_ARRAY, array, target->vframe_array_size))
+        return 0;
+
+    __u64 entry = target->chunks.thread_entry ? read_user_word(jvm_thread + target->chunks.thread_entry) : 0;
+    return entry - sp > SAMPLE_STACK_LIMIT || send_chunks(pid, time, entry);
+}
+
+static __always_inline void copy_jvm_thread(struct sample *sample, const struct target_config *target,
+                                            __u64 jvm_thread)
+{
+    __u64 size = target->window_size;
+
+    barrier_var(size);
+    if (size > sizeof(sample->thread_window) || !jvm_thread ||
+        bpf_probe_read_user(sample->thread_window, size, (void *)jvm_thread + target->window_offset))
+        jvm_thread = 0;
+    sample->jvm_thread = jvm_thread;
+}
+
+/* Returns whether a collection or a sweep has begun since the last sample. It may free the code that waiting
+ * samples point into, so they should be walked now. */
+static __always_inline bool copy_counters(struct sample *sample, struct target_config *target)
+{
+    bool has_moved = false;
+
+    for (int i = 0; i < SAMPLE_COUNTERS; i++) {
+        sample->counters[i] = 0;
+        if (target->counter_addresses[i])
+            bpf_probe_read_user(&sample->counters[i], sizeof(__u32), (void *)target->counter_addresses[i]);
+        if (sample->counters[i] != target->last_counters[i]) {
+            target->last_counters[i] = sample->counters[i];
+            has_moved = true;
+        }
+    }
+    return has_moved;
+}
+
+static __always_inline void set_kernel_frame_count(struct sample *sample, long bytes)
+{
+    sample->kernel_frame_count = bytes > 0 ? (__u64)bytes / 8 : 0;
+}
+
+/* Fills in all that comes from the kernel's own memory, but for its stack. */
+static __always_inline void fill_from_kernel(struct sample *sample, const struct moment *moment)
+{
+    struct task_struct *task = moment->task;
+
+    fill_header(&sample->header, RECORD_SAMPLE, moment->time);
+    sample->cause = moment->cause;
+    sample->weight = moment->weight;
+    sample->pid = moment->pid;
+    sample->tid = moment->thread.tid;
+    sample->kernel_tid = moment->thread.kernel_tid;
+    sample->inner_tid = moment->thread.inner_tid;
+    sample->flags = moment->flags;
+    sample->exec_id = BPF_CORE_READ(task, self_exec_id);
+    sample->thread_pointer = moment->thread.thread_pointer;
+    sample->stack_start = moment->stack_start;
+    sample->stack_top = moment->thread.stack.end;
+    BPF_CORE_READ_INTO(&sample->comm, task, comm);
+    bpf_probe_read_kernel(sample->registers, sizeof(*moment->registers), moment->registers);
+}
+
+static __always_inline void fill_and_submit(struct sample *sample, const struct moment *moment, void *context)
+{
+    fill_from_kernel(sample, moment);
+    copy_jvm_thread(sample, moment->target, moment->jvm_thread);
+    set_kernel_frame_count(sample, moment->is_in_kernel ? bpf_get_stack(context, sample->kernel_frames,
+                                                                        sizeof(sample->kernel_frames), 0)
+                                                        : 0);
+
+    bool wake = copy_counters(sample, moment->target) || moment->wake ||
+                bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > wake_threshold;
+    bpf_ringbuf_submit(sample, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline bool count_lost(void)
+{
+    __sync_fetch_and_add(&lost_samples, 1);
+    return false;
+}
+
+/* The ring only reserves constant sizes, so a stack travels in the smallest class that holds it. */
+#define RESERVE_AND_COPY_IF_WITHIN(capacity)                                                                 \
+    if (size <= (capacity)) {                                                                                \
+        sample = bpf_ringbuf_reserve(&ring, sizeof(*sample) + (capacity), 0);                                \
+        if (!sample)                                                                                         \
+            return count_lost();                                                                             \
+        failed = bpf_probe_read_user(sample->stack, size, (void *)moment->stack_start);                      \
+        goto copied;                                                                                         \
+    }
+
+/* Each reservation is tested for NULL once, where it is made: older verifiers take a second test to mean that
+ * it can still be NULL, and report a leak. */
+static __always_inline bool send_sample(const struct moment *moment, void *context)
+{
+    __u64 size = moment->stack_size;
+    struct sample *sample;
+    long failed;
+
+    barrier_var(size);
+    RESERVE_AND_COPY_IF_WITHIN(4 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(8 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(16 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(32 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(64 << 10)
+    RESERVE_AND_COPY_IF_WITHIN(128 << 10)
+    goto in_pieces;
+
+copied:
+    if (!failed)
+        goto whole;
+    /* One page that is not resident fails the whole copy. */
+    bpf_ringbuf_discard(sample, BPF_RB_NO_WAKEUP);
+
+in_pieces:
+    if (!send_region(moment->time, REGION_STACK, moment->stack_start, size) ||
+        !(sample = bpf_ringbuf_reserve(&ring, sizeof(*sample), 0)))
+        return count_lost();
+    size = 0;
+
+whole:
+    sample->stack_size = size;
+    fill_and_submit(sample, moment, context);
+    return true;
+}
+
+/* Every program's first act. Returns whether the task belongs to a target. */
+static __always_inline bool begin_moment(struct moment *moment, struct task_struct *task, __u32 kernel_pid)
+{
+    __u32 pid = visible_pid(task, kernel_pid);
+    struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
+
+    if (!target)
+        return false;
+    *moment = (struct moment){.task = task,
+                              .target = target,
+                              .time = bpf_ktime_get_ns(),
+                              .pid = pid,
+                              .weight = 1,
+                              .wake = target->flags & WAKE_ON_EVERY_SAMPLE};
+    return true;
+}
+
+static __always_inline void locate_stack(struct moment *moment, __u32 kernel_tid, bool modern)
+{
+    struct task_struct *task = moment->task;
+    struct mm_struct *mm = BPF_CORE_READ(task, mm);
+    __u64 sp;
+
+    moment->registers = user_registers_of(task, modern);
+    bpf_probe_read_kernel(&sp, sizeof(sp), &moment->registers->sp);
+    if (learn_thread(task, mm, kernel_tid, sp, &moment->thread, modern))
+        moment->wake |= moment->target->flags & WAKE_ON_NEW_THREAD;
+
+    moment->flags = !mm ? SAMPLE_EXITING : !sp ? SAMPLE_KERNEL_ONLY : 0;
+    moment->stack_start = sp - BYTES_BELOW_SP;
+    __u64 size = moment->flags ? 0 : moment->thread.stack.end - moment->stack_start;
+    moment->stack_size = size < SAMPLE_STACK_LIMIT ? size : SAMPLE_STACK_LIMIT;
+}
+
+/* Returns false if the sample was lost. */
+static __always_inline bool take_snapshot(struct moment *moment, void *context, bool modern)
+{
+    locate_stack(moment, bpf_get_current_pid_tgid(), modern);
+    if (!moment->flags && moment->target->thread_slot)
+        moment->jvm_thread = read_user_word(moment->thread.thread_pointer + moment->target->thread_slot);
+    if (moment->jvm_thread &&
+        !send_detached_frames(moment->pid, moment->time, moment->jvm_thread, moment->stack_start))
+        return count_lost();
+    return send_sample(moment, context);
+}

@@ -1,0 +1,65 @@
+#include <argp.h>
+#include <errno.h>
+
+#include "base/log.h"
+#include "capture/kernel.h"
+#include "cli/commands.h"
+#include "cli/targets.h"
+#include "output/thread_dump.h"
+#include "pipeline/dumper.h"
+
+enum { KEY_JSON = 256 };
+
+struct dump_options {
+    const char *target;
+    bool is_json;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct dump_options *options = state->input;
+
+    if (key == KEY_JSON)
+        options->is_json = true;
+    else if (key == ARGP_KEY_ARG && !options->target)
+        options->target = argument;
+    else if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "no target; give a pid or a main class");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static int print(const struct thread_dump *dump, bool is_json)
+{
+    (is_json ? write_thread_dump_json : write_thread_dump_text)(stdout, dump);
+    if (fflush(stdout) || ferror(stdout))
+        return log_failure(EIO, "cannot write to standard output: %s", strerror(errno));
+    if (dump->missing_threads)
+        log_line("%zu threads were neither found asleep nor sampled, and are missing; try again",
+                 dump->missing_threads);
+    return 0;
+}
+
+int dump_main(int argc, char **argv)
+{
+    static const struct argp_option option_table[] = {
+        {"json", KEY_JSON, NULL, 0, "Print JSON, and not jstack's text", 0}, {0}};
+    static const struct argp parser = {.options = option_table,
+                                       .parser = parse_option,
+                                       .args_doc = "dump PID | MAIN_CLASS",
+                                       .doc = "Prints every thread's stack and locks. It needs no safepoint, "
+                                              "so it works on a JVM that is stuck or stopped."};
+    struct dump_options options = {0};
+    struct profile profile = {0};
+    struct thread_dump dump = {0};
+    pid_list pids = {0};
+
+    argp_parse(&parser, argc, argv, 0, NULL, &options);
+    bool has_failed = kernel_require_privileges() || targets_resolve_one(options.target, &pids) ||
+                      dumper_take(pids.items[0], &profile, &dump) || print(&dump, options.is_json);
+    thread_dump_free(&dump);
+    profile_free(&profile);
+    vector_free(&pids);
+    return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,81 @@
+#include "pipeline/states.h"
+
+#include "base/text.h"
+
+struct thread_state states_read(struct subject *subject, const struct sample *sample,
+                                const struct snapshot *snapshot)
+{
+    static const uint8_t kernel_states[] = {[CAUSE_TIMER] = KERNEL_RUNNING,
+                                            [CAUSE_SLEEP] = KERNEL_SLEEPING,
+                                            [CAUSE_PREEMPTION] = KERNEL_RUNNABLE};
+    struct thread_state state = {.kernel = kernel_states[sample->cause % ARRAY_LENGTH(kernel_states)]};
+    struct jvm *jvm = subject->jvm;
+
+    switch (jvm ? threads_captured_state(&jvm->vm, &jvm->thread_kinds, snapshot) : THREAD_NOT_JAVA) {
+    case THREAD_IN_JAVA:
+        state.jvm = JVM_JAVA;
+        break;
+    case THREAD_IN_NATIVE:
+        state.jvm = JVM_NATIVE;
+        break;
+    case THREAD_IN_VM:
+        state.jvm = JVM_VM;
+        break;
+    case THREAD_BLOCKED:
+        state.jvm = JVM_BLOCKED;
+        break;
+    default:
+        /* In the first samples the thread is not captured, and the pc tells what it can. */
+        state.jvm = jvm && code_cache_holds(&jvm->code, snapshot->registers.value[REGISTER_PC]) ? JVM_JAVA
+                    : state.kernel == KERNEL_SLEEPING                                           ? JVM_BLOCKED
+                                                                                                : JVM_VM;
+    }
+    return state;
+}
+
+static const struct function *innermost_java_method(const struct names *names, const frame_list *frames)
+{
+    vector_for_each (id, frames) {
+        const struct frame *frame = names_get_frame(names, *id);
+        if (frame_kind_is_java(frame->kind))
+            return names_get_function(names, frame->function);
+    }
+    return NULL;
+}
+
+/* A Java thread that blocks anywhere but in one of the methods for it has stopped for the VM. */
+static enum wait_reason reason_by_method(const struct names *names, const struct function *method)
+{
+    static const struct {
+        const char *owner, *prefix;
+        enum wait_reason reason;
+    } methods[] = {
+        {"/misc/Unsafe", "park", WAIT_PARK},
+        {"java/lang/Thread", "sleep", WAIT_SLEEP},
+        {"java/lang/Object", "wait", WAIT_OBJECT},
+        {"java/lang/ref/Reference", "waitFor", WAIT_NONE},
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(methods); i++)
+        if (text_ends_with(names_get_string(names, method->owner), methods[i].owner) &&
+            text_starts_with(names_get_string(names, method->name), methods[i].prefix))
+            return methods[i].reason;
+    return WAIT_SAFEPOINT;
+}
+
+enum wait_reason states_find_reason(const struct subject *subject, struct thread_state state,
+                                    const struct snapshot *snapshot, const frame_list *frames)
+{
+    const struct names *names = &subject->profile->names;
+
+    if (state.jvm == JVM_JAVA || (state.jvm != JVM_BLOCKED && state.kernel != KERNEL_SLEEPING))
+        return WAIT_NONE;
+    const struct function *method = innermost_java_method(names, frames);
+    if (!method || !subject->jvm || state.jvm == JVM_VM)
+        return WAIT_NONE;
+    if (state.jvm == JVM_NATIVE)
+        return WAIT_IO;
+    if (snapshot_thread_word(snapshot, subject->jvm->vm.layout.thread_pending_monitor.offset))
+        return WAIT_MONITOR;
+    return reason_by_method(names, method);
+}

@@ -1,0 +1,8 @@
+/* Completes the sample of a thread that a survey found off the CPU, by reading what BPF reads of a running
+ * one. */
+#pragma once
+
+#include "capture/assembly.h"
+#include "pipeline/subject.h"
+
+void survey_complete_sample(struct subject *subject, struct sample *sample, struct assembly *pieces);

@@ -1,0 +1,47 @@
+/* Turns timer samples and absences from the CPU into entries of a profile.
+ *
+ * An absence is credited when it ends, with its length or the ticks that it spans, so a thread that does not
+ * run costs nothing meanwhile. Only under a limit on threads per tick is anything done on each tick. */
+#pragma once
+
+#include "base/map.h"
+#include "bpf/sample.h"
+#include "profile/profile.h"
+#include "select/selection.h"
+#include "select/selector.h"
+
+/* A walked sample. */
+struct observation {
+    struct profile_key key;
+    const char *broken_reason;
+    bool has_coarse_leaf;
+};
+
+struct timeline {
+    struct profile *profile;
+    struct selection selection;
+    uint64_t interval;
+    bool counts_ticks; /* else absences count in nanoseconds */
+    /* In a storm only some absences are sampled, with weights. Every one that is this long is found all the
+     * same, by a survey, and stands only for itself. */
+    uint64_t long_absence;
+
+    uint64_t started_at, ended_at; /* UINT64_MAX until then */
+    uint64_t next_tick;
+    struct map threads;
+    struct selector selector;
+    VECTOR(struct followed *) with_samples;
+};
+
+/* The members before long_absence must be set. */
+void timeline_init(struct timeline *timeline);
+void timeline_start(struct timeline *timeline, uint64_t time);
+/* Nothing after this time counts. */
+void timeline_set_end(struct timeline *timeline, uint64_t time);
+/* `observation` is NULL for a thread in a state that is not selected. */
+void timeline_take_sample(struct timeline *timeline, const struct sample *sample,
+                          const struct observation *observation);
+void timeline_take_event(struct timeline *timeline, const struct thread_event *event);
+/* Credits the absences that are still going on, and forgets the threads. */
+void timeline_forget_process(struct timeline *timeline, uint32_t pid, uint64_t time);
+void timeline_free(struct timeline *timeline);
