@@ -8,10 +8,11 @@ import time
 from pathlib import Path
 
 from bench import peer
+from live.test_accuracy import cpu_nanoseconds
 from live.test_waiting import crowd, task_files
 from support import jdks, running
 
-SECONDS = 20
+SECONDS = 10
 BPF_STATISTICS = Path("/proc/sys/kernel/bpf_stats_enabled")
 
 
@@ -37,10 +38,10 @@ def children_seconds():
 
 def jvm_seconds(pid):
     """Of all threads but the one that computes."""
-    return (
-        sum(int(text.split()[0]) for name, text in task_files(pid, "schedstat") if name != "crowd-service-c")
-        / 1e9
+    computing = sum(
+        int(text.split()[0]) for name, text in task_files(pid, "schedstat") if name == "crowd-service-c"
     )
+    return (cpu_nanoseconds(pid) - computing) / 1e9
 
 
 def hotwalk_share(pid):

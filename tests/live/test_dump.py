@@ -81,6 +81,9 @@ class Dump(unittest.TestCase):
                 lines, our_lines = (
                     [line for line in each if not line.startswith("- ")] for each in (lines, our_lines)
                 )
+            # JDK 11 says this of the frame that holds the lock, even while the thread has not been notified.
+            if version == 11:
+                lines = [line.replace("waiting to re-lock in wait()", "locked") for line in lines]
             self.assertEqual(our_lines, lines, name)
         self.assertLessEqual(set(threads_in(theirs)), set(threads_in(ours)))
         # jstack also lists threads that only wait behind a cycle.

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -13,6 +14,9 @@ from support import jdks
 from support.paths import CLASSES, HOTWALK
 
 PATIENCE = 120  # seconds
+
+# Under sudo, hotwalk would run commands as a user who cannot reach root's JDKs.
+os.environ.pop("SUDO_UID", None)
 
 
 class Host:

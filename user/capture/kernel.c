@@ -125,9 +125,12 @@ void kernel_drop_privileges(void)
     cap_t kept = cap_init();
 
     for (size_t i = 0; i < ARRAY_LENGTH(needed); i++) {
-        if (kernel_has_capability(needed[i])) {
-            cap_set_flag(kept, CAP_PERMITTED, 1, &needed[i], CAP_SET);
-            cap_set_flag(kept, CAP_EFFECTIVE, 1, &needed[i], CAP_SET);
+        /* Container runtimes that predate CAP_BPF grant its parent instead. */
+        cap_value_t held =
+            needed[i] == CAP_BPF && !kernel_has_capability(CAP_BPF) ? CAP_SYS_ADMIN : needed[i];
+        if (kernel_has_capability(held)) {
+            cap_set_flag(kept, CAP_PERMITTED, 1, &held, CAP_SET);
+            cap_set_flag(kept, CAP_EFFECTIVE, 1, &held, CAP_SET);
         }
     }
     /* Root would get them all back from an exec. */

@@ -7,15 +7,19 @@ enum { BLOCK_SIZE = 64 << 10 };
 
 static void grow_slots(struct pool *pool)
 {
-    free(pool->slots);
-    pool->slot_count = pool->slot_count ? 2 * pool->slot_count : 256;
+    struct pool_slot *old = pool->slots;
+    size_t old_count = pool->slot_count;
+
+    pool->slot_count = old_count ? 2 * old_count : 256;
     pool->slots = alloc_zeroed(pool->slot_count, sizeof(*pool->slots));
-    for (uint32_t id = 1; id <= pool->entries.count; id++) {
-        size_t index = pool->entries.items[id - 1].hash & (pool->slot_count - 1);
-        while (pool->slots[index])
+    for (size_t i = 0; i < old_count; i++) {
+        size_t index = old[i].hash & (pool->slot_count - 1);
+        while (old[i].id && pool->slots[index].id)
             index = (index + 1) & (pool->slot_count - 1);
-        pool->slots[index] = id;
+        if (old[i].id)
+            pool->slots[index] = old[i];
     }
+    free(old);
 }
 
 static const void *store(struct pool *pool, const void *bytes, size_t size)
@@ -36,18 +40,20 @@ uint32_t pool_intern(struct pool *pool, const void *bytes, size_t size)
 {
     if (!size)
         return 0;
-    if (2 * pool->entries.count >= pool->slot_count)
+    if (4 * pool->entries.count >= 3 * pool->slot_count)
         grow_slots(pool);
 
     uint32_t hash = (uint32_t)XXH3_64bits(bytes, size);
     size_t index = hash & (pool->slot_count - 1);
-    for (; pool->slots[index]; index = (index + 1) & (pool->slot_count - 1)) {
-        const struct pool_entry *entry = &pool->entries.items[pool->slots[index] - 1];
-        if (entry->hash == hash && entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
-            return pool->slots[index];
+    for (; pool->slots[index].id; index = (index + 1) & (pool->slot_count - 1)) {
+        uint32_t id = pool->slots[index].id;
+        if (pool->slots[index].hash == hash && pool_size(pool, id) == size &&
+            memcmp(pool_bytes(pool, id), bytes, size) == 0)
+            return id;
     }
-    vector_push(&pool->entries, (struct pool_entry){store(pool, bytes, size), (uint32_t)size, hash});
-    return pool->slots[index] = pool_last_id(pool);
+    vector_push(&pool->entries, (struct pool_entry){store(pool, bytes, size), size});
+    pool->slots[index] = (struct pool_slot){pool_last_id(pool), hash};
+    return pool_last_id(pool);
 }
 
 uint32_t pool_intern_text(struct pool *pool, const char *text)

@@ -7,13 +7,17 @@
 
 struct pool_entry {
     const void *bytes;
-    uint32_t size;
+    size_t size;
+};
+
+struct pool_slot {
+    uint32_t id; /* 0 in a free one */
     uint32_t hash;
 };
 
 struct pool {
     VECTOR(struct pool_entry) entries;
-    uint32_t *slots;
+    struct pool_slot *slots;
     size_t slot_count;
     VECTOR(char *) blocks;
     size_t block_used, block_size;

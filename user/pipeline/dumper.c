@@ -7,6 +7,7 @@
 #include "pipeline/dumped_threads.h"
 #include "pipeline/recording.h"
 #include "target/discover.h"
+#include "target/nearby_reads.h"
 
 enum { INTERVAL_MS = 1, PATIENCE_MS = 2000, MAX_RELEASE = 64 };
 
@@ -49,7 +50,11 @@ static void observe(void *context, const struct walked_sample *walked)
 
     struct dumped_thread thread;
     struct ownership ownership;
+    struct nearby_reads reads;
+    nearby_reads_init(&reads, jvm->vm.memory);
+    jvm->vm.memory = &reads.memory;
     dumped_threads_read(&dumper->objects, walked, &thread, &ownership);
+    jvm->vm.memory = reads.source;
     vector_push(&dumper->dump->threads, thread);
     vector_push(&dumper->ownerships, ownership);
     map_put(&dumper->seen, tid, (void *)dumper->dump->threads.count);

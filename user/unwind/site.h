@@ -22,6 +22,7 @@ enum { SITE_MAX_RULES = 3 };
 struct site {
     struct blob *blob; /* NULL in native code */
     uint32_t frame_size;
+    uint32_t generation; /* of code, in which its blob is known to be good without a look at it */
     uint8_t kind;
     bool is_java_return : 1; /* a Java method can return here */
     bool is_coarse : 1;

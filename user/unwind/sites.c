@@ -84,7 +84,7 @@ static bool fill_draft(struct site_draft *draft, uint64_t time)
                                           : site_resolve_stub(draft, blob);
 }
 
-const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, uint64_t time)
+static const struct site *resolve(struct sites *sites, uint64_t pc, bool is_top, uint64_t time)
 {
     struct site_draft *draft = &sites->draft;
     struct site head = {.key = site_key(pc, is_top)};
@@ -114,5 +114,20 @@ const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, 
     map_put(&sites->by_key, site->key, site);
     if (site->blob && blob_is_method(site->blob))
         vector_push(&sites->new_in_sample, site);
+    return site;
+}
+
+const struct site *sites_find_slowly(struct sites *sites, uint64_t pc, bool is_top, uint64_t time)
+{
+    struct site *site = map_get(&sites->by_key, site_key(pc, is_top));
+    struct jvm *jvm = sites->draft.jvm;
+
+    if (site && !site->blob && sites->native_generation == sites->draft.natives->generation)
+        return site;
+    if (!site || !site->blob || !jvm || !code_cache_use(&jvm->code, site->blob))
+        return resolve(sites, pc, is_top, time);
+    if (site->blob->lifetime == LIFETIME_CODE &&
+        site->blob->freshness.first_read_at <= jvm->epochs.sample->time)
+        site->generation = site->blob->freshness.generation;
     return site;
 }

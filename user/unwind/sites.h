@@ -15,7 +15,7 @@ void sites_init(struct sites *sites, const struct arch *arch, struct memory *mem
                 struct names *names);
 void sites_free(struct sites *sites);
 /* `time` is as for natives->describe. */
-const struct site *sites_resolve(struct sites *sites, uint64_t pc, bool is_top, uint64_t time);
+const struct site *sites_find_slowly(struct sites *sites, uint64_t pc, bool is_top, uint64_t time);
 /* Drops the sites that were made for a sample that is not proved. */
 void sites_end_sample(struct sites *sites, bool is_proved);
 /* Frees the sites whose code is gone. Until then, every site that a walk has got stays. */
@@ -36,9 +36,9 @@ static inline const struct site *sites_find(struct sites *sites, uint64_t pc, bo
 {
     const struct site *site = map_get(&sites->by_key, site_key(pc, is_top));
 
-    if (site &&
-        (site->blob && sites->draft.jvm ? code_cache_use(&sites->draft.jvm->code, site->blob)
-                                        : sites->native_generation == sites->draft.natives->generation))
+    /* A walk's time goes to cache misses, and this spares the one on the blob. */
+    if (site && site->generation && sites->draft.jvm &&
+        site->generation == sites->draft.jvm->epochs.now.generation[LIFETIME_CODE])
         return site;
-    return sites_resolve(sites, pc, is_top, time);
+    return sites_find_slowly(sites, pc, is_top, time);
 }
