@@ -20,6 +20,7 @@ struct arch {
     uint8_t sp, fp;
     uint8_t link;   /* holds the return address at a function's entry; REGISTER_NONE if the stack does */
     uint8_t result; /* of a system call */
+    uint8_t system_call[4], system_call_size; /* the instruction */
     uint64_t callee_saved;
     uint8_t dwarf_number[REGISTER_PC];
 

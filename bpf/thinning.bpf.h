@@ -32,7 +32,7 @@ __noinline int weight_after(__u64 events, __u64 samples_per_weight)
 
     for (; weight < HEAVIEST_WEIGHT && events >= samples_per_weight * weight; weight *= 4)
         events -= samples_per_weight * weight;
-    return weight;
+    return (int)weight;
 }
 
 /* Counts an event on this CPU, and gives the weight that a sample of it would have. */

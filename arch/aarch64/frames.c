@@ -63,6 +63,8 @@ const struct arch arch_aarch64 = {
     .fp = X29,
     .link = X30,
     .result = X0,
+    .system_call = {0x01, 0x00, 0x00, 0xd4},
+    .system_call_size = 4,
     .callee_saved = REGISTER_BIT(X30) - REGISTER_BIT(X19),
     .dwarf_number = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                      16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},

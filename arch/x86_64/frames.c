@@ -68,6 +68,8 @@ const struct arch arch_x86_64 = {
     .fp = RBP,
     .link = REGISTER_NONE,
     .result = RAX,
+    .system_call = {0x0f, 0x05},
+    .system_call_size = 2,
     .callee_saved = REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_BIT(R12) | REGISTER_BIT(R13) |
                     REGISTER_BIT(R14) | REGISTER_BIT(R15),
     .dwarf_number = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15},

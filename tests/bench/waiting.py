@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bench import peer
 from live.test_accuracy import cpu_nanoseconds
-from live.test_waiting import crowd, task_files
+from live.test_waiting import crowd, profile_waits, task_files
 from support import jdks, running
 
 SECONDS = 10
@@ -76,7 +76,19 @@ def milliseconds(*command):
     return f"{1000 * statistics.median(once() for _ in range(5)):.0f} ms"
 
 
+def storm():
+    def rate(*arguments):
+        return profile_waits(*arguments, mode=["storm"])[1]["handOvers"] / 3
+
+    rounds = [(rate(), rate("-e", "offcpu")) for _ in range(3)]
+    cells = [f"{statistics.median(rates):,.0f}" for rates in zip(*rounds)]
+    peer.print_table(
+        ["Two threads that wake each other", "alone", "`-e offcpu`"], [["Switches a second", *cells]]
+    )
+
+
 def main():
+    storm()
     jdk, columns = jdks.usual(), []
     for threads in (2000, 10000):
         with running.started(crowd(threads).command(jdk)) as jvm:

@@ -59,7 +59,7 @@ class Accuracy(unittest.TestCase):
         ) as output:
             stop(jvm)
             with running.recording(
-                "-i", "1ms", "--total", "-o", "collapsed", "-f", output.name, jvm.pid
+                "-i", "250us", "--total", "-o", "collapsed", "-f", output.name, jvm.pid
             ) as hotwalk:
                 used, stolen = -cpu_nanoseconds(jvm.pid), -stolen_nanoseconds()
                 jvm.send_signal(signal.SIGCONT)

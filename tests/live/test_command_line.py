@@ -294,14 +294,20 @@ class Doctor(WithJvm):
         self.assertRegex(result.stdout, r"(?s)FAIL +BTF [^\n]*--btf FILE.*FAIL +target +no JVM runs")
 
     def test_lockdown(self):
-        script = 'mount -t tmpfs none /sys/kernel && mkdir /sys/kernel/security && echo "$0" >/sys/kernel/security/lockdown && exec "$@"'
+        script = (
+            "mount -t tmpfs none /sys/kernel && mkdir /sys/kernel/security && "
+            'echo "$0" >/sys/kernel/security/lockdown && exec "$@"'
+        )
         result = running.hotwalk(
             "doctor", prefix=("unshare", "-m", "sh", "-c", script, "none integrity [confidentiality]")
         )
         self.assertRegex(result.stdout, "FAIL +lockdown .*boot with lockdown=integrity")
 
     def test_btf_from_a_file(self):
-        script = 'b=$(mktemp) && cp /sys/kernel/btf/vmlinux $b && mount -t tmpfs none /sys/kernel/btf && "$@" --btf $b; s=$?; rm $b; exit $s'
+        script = (
+            "b=$(mktemp) && cp /sys/kernel/btf/vmlinux $b && mount -t tmpfs none /sys/kernel/btf && "
+            '"$@" --btf $b; s=$?; rm $b; exit $s'
+        )
         profile = running.record(self.start().pid, prefix=("unshare", "-m", "sh", "-c", script, "sh"))
         self.assertGreater(profile.share(r"^Known\.main;.*Known\.spin", among="Known"), 0.9)
         self.assertLessEqual(profile.stats["broken"], 0.002 * profile.stats["samples"], profile.messages)

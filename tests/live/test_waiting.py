@@ -64,11 +64,10 @@ def recorded(*arguments):
 
 
 def profile_waits(*arguments, mode=()):
-    """Gives the profile and the JVM's own measurements."""
-    with running.started(
-        simple("Waits").command(jdks.usual())[:-1] + ["3", *mode], stdin=subprocess.PIPE
-    ) as jvm:
-        with recorded(*arguments, jvm.pid) as result:
+    """Gives the profile and the JVM's own measurements. Without arguments there is no profile."""
+    command = Workload(("Waits", "3", *mode)).command(jdks.usual())
+    with running.started(command, stdin=subprocess.PIPE) as jvm:
+        with recorded(*arguments, jvm.pid) if arguments else contextlib.nullcontext([None]) as result:
             print(file=jvm.stdin, flush=True)
             measured = {
                 name: int(value) for name, value in map(str.split, iter(jvm.stdout.readline, "done\n"))

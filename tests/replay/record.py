@@ -1,4 +1,5 @@
-"""Records the fixtures anew, those of the other architecture in a virtual machine. A stack is kept only if CheckStacks finds it whole and possible.
+"""Records the fixtures anew, those of the other architecture in a virtual machine.
+A stack is kept only if CheckStacks finds it whole and possible.
 
 Usage: make fixtures [ARGS="aarch64-jdk21 ..."]
 """

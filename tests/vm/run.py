@@ -79,9 +79,10 @@ def main():
         for _ in kernels:
             for name, outcome, remark in iter(results.get, None):
                 outcomes.append(outcome)
+                verdict = "not ok" if outcome.faults else "ok"
                 directive = f" # SKIP {outcome.skipped}" if outcome.skipped else ""
                 print(
-                    f"{'not ok' if outcome.faults else 'ok'} {len(outcomes)} - {name} {outcome.name} ({outcome.seconds:.0f} s){directive}"
+                    f"{verdict} {len(outcomes)} - {name} {outcome.name} ({outcome.seconds:.0f} s){directive}"
                 )
                 print(
                     "".join(f"# {line}\n" for line in (outcome.faults + remark).splitlines()),

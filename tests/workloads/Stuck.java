@@ -14,22 +14,6 @@ public class Stuck {
     static volatile boolean warm;
     static volatile long sink;
 
-    interface Job {
-        void run() throws Exception;
-    }
-
-    static void start(String name, Job job) {
-        Thread thread = new Thread(() -> {
-            try {
-                job.run();
-            } catch (Exception e) {
-                throw new AssertionError(e);
-            }
-        }, name);
-        thread.setDaemon(true);
-        thread.start();
-    }
-
     static void meet() throws InterruptedException {
         allHold.countDown();
         allHold.await();
@@ -56,11 +40,11 @@ public class Stuck {
     static synchronized void holdClass() throws InterruptedException { hold(); }
 
     /** Is compiled before it blocks, with locks on a constant and on an argument in different inlined methods. */
-    static void nested(Object lock, Job job) throws Exception {
+    static void nested(Object lock, Jobs.Job job) throws Exception {
         synchronized (constant) { inner(lock, job); }
     }
 
-    static void inner(Object lock, Job job) throws Exception {
+    static void inner(Object lock, Jobs.Job job) throws Exception {
         synchronized (lock) { job.run(); }
     }
 
@@ -75,39 +59,39 @@ public class Stuck {
 
     public static void main(String[] args) throws Exception {
         Object left = new Object(), right = new StringBuilder(), argument = new int[0];
-        Job[] jobs = {() -> sink++, () -> sink--, () -> sink ^= 1};
+        Jobs.Job[] jobs = {() -> sink++, () -> sink--, () -> sink ^= 1};
         for (int i = 0; i < 2000000; i++)
             nested(argument, jobs[i % 3]);
 
-        start("stuck-monitor-deadlock-left", () -> lockBoth(left, right));
-        start("stuck-monitor-deadlock-right", () -> lockBoth(right, left));
-        start("stuck-lock-deadlock-first", () -> acquireBoth(first, second));
-        start("stuck-lock-deadlock-second", () -> acquireBoth(second, first));
-        start("stuck-holding-a-class", Stuck::holdClass);
-        start("stuck-holding-in-compiled-code", () -> nested(argument, Stuck::hold));
-        start("stuck-notified", () -> { synchronized (notified) { notified.wait();
+        Jobs.start("stuck-monitor-deadlock-left", () -> lockBoth(left, right));
+        Jobs.start("stuck-monitor-deadlock-right", () -> lockBoth(right, left));
+        Jobs.start("stuck-lock-deadlock-first", () -> acquireBoth(first, second));
+        Jobs.start("stuck-lock-deadlock-second", () -> acquireBoth(second, first));
+        Jobs.start("stuck-holding-a-class", Stuck::holdClass);
+        Jobs.start("stuck-holding-in-compiled-code", () -> nested(argument, Stuck::hold));
+        Jobs.start("stuck-notified", () -> { synchronized (notified) { notified.wait();
     }
 });
 Thread.sleep(100);
-        start("stuck-notifying", () -> { synchronized (notified) { notified.notify(); hold();
+        Jobs.start("stuck-notifying", () -> { synchronized (notified) { notified.notify(); hold();
         }
         });
         allHold.await();
-        start("stuck-behind-a-class", Stuck::holdClass);
-        start("stuck-behind-compiled-code", () -> nested(argument, jobs[0]));
-        start("stuck-behind-an-argument", () -> inner(argument, jobs[0]));
-        start("stuck-behind-a-deadlock", first::lock);
-        start("stuck-waiting", () -> { synchronized (jobs) { jobs.wait(1000000);
+        Jobs.start("stuck-behind-a-class", Stuck::holdClass);
+        Jobs.start("stuck-behind-compiled-code", () -> nested(argument, jobs[0]));
+        Jobs.start("stuck-behind-an-argument", () -> inner(argument, jobs[0]));
+        Jobs.start("stuck-behind-a-deadlock", first::lock);
+        Jobs.start("stuck-waiting", () -> { synchronized (jobs) { jobs.wait(1000000);
         }
         });
-        start("stuck-parked", () -> {
+        Jobs.start("stuck-parked", () -> {
             while (true)
                 LockSupport.parkNanos(jobs, Long.MAX_VALUE / 2);
         });
-        start("stuck-accepting", () -> new ServerSocket(0, 1, InetAddress.getLoopbackAddress()).accept());
+        Jobs.start("stuck-accepting", () -> new ServerSocket(0, 1, InetAddress.getLoopbackAddress()).accept());
         if (args.length > 1 && args[1].equals("collecting")) {
             Object[] kept = new Object[8000000];
-            start("collecting", () -> {
+            Jobs.start("collecting", () -> {
                 for (int i = 0; i < kept.length; i++)
                     kept[i] = new int[1];
                 while (true)
@@ -116,8 +100,8 @@ Thread.sleep(100);
         } else if (args.length > 1) {
             for (int i = 0; i < 50000; i++)
                 sink += spin(30);
-            start("spinning-without-polls", () -> sink = spin(Integer.MAX_VALUE));
-            start("waiting-for-a-safepoint", () -> {
+            Jobs.start("spinning-without-polls", () -> sink = spin(Integer.MAX_VALUE));
+            Jobs.start("waiting-for-a-safepoint", () -> {
                 Thread.sleep(700);
                 System.gc();
             });

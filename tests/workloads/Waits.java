@@ -12,27 +12,11 @@ public class Waits {
     static final Object lock = new Object();
     static volatile long sink;
     static volatile int turn;
-    static long end;
-
-    interface Job {
-        void run() throws Exception;
-    }
-
-    static Thread start(String name, Job job) {
-        Thread thread = new Thread(() -> {
-            try {
-                job.run();
-            } catch (Exception e) {
-                throw new AssertionError(e);
-            }
-        }, name);
-        thread.start();
-        return thread;
-    }
+    static long end, handOvers;
 
     /** Runs `between` and then `timed` until the end. */
-    static Thread measure(String name, Job between, Job timed) {
-        return start(name, () -> {
+    static Thread measure(String name, Jobs.Job between, Jobs.Job timed) {
+        return Jobs.start(name, () -> {
             long total = 0;
             while (System.nanoTime() < end) {
                 between.run();
@@ -58,6 +42,7 @@ public class Waits {
         for (; System.nanoTime() < end; LockSupport.unpark(threads[1 - mine])) {
             while (turn != mine && System.nanoTime() < end)
                 LockSupport.parkNanos(10000000);
+            handOvers++;
             turn = 1 - mine;
         }
     }
@@ -68,7 +53,7 @@ public class Waits {
         Thread[] threads = new Thread[2];
         for (int i = 0; i < 2; i++) {
             int mine = i;
-            threads[i] = start("storm" + i, () -> {
+            threads[i] = Jobs.start("storm" + i, () -> {
                 handOver(mine, threads);
                 sleepingAfterTheStorm();
             });
@@ -76,6 +61,7 @@ public class Waits {
         measure("sleeping", Waits::rest, Waits::sleeping).join();
         for (Thread thread : threads)
             thread.join();
+        System.out.println("handOvers " + handOvers);
     }
 
     static void calm() throws Exception {
@@ -85,7 +71,7 @@ public class Waits {
             InputStream input = reader.getInputStream();
             Thread[] threads = {measure("sleeping", Waits::rest, Waits::sleeping),
                                 measure("locking", Waits::rest, Waits::locking),
-                                measure("reading", Waits::rest, () -> reading(input)), start("holder", () -> {
+                                measure("reading", Waits::rest, () -> reading(input)), Jobs.start("holder", () -> {
                                     for (; System.nanoTime() < end; Thread.sleep(5)) {
                                         synchronized (lock) { Thread.sleep(20); }
                                         writer.getOutputStream().write(1);

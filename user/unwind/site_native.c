@@ -39,6 +39,16 @@ static bool resolve_signal_return(struct site_draft *draft)
     return false;
 }
 
+static bool follows_system_call(struct site_draft *draft)
+{
+    enum { REACH = 16 };
+    size_t size;
+    const uint8_t *code = draft_fetch(draft, draft->pc - REACH, &size);
+
+    return code && size >= REACH &&
+           memmem(code, REACH, draft->arch->system_call, draft->arch->system_call_size);
+}
+
 static frame_id name_frame(struct names *names, const struct native_code *code)
 {
     char *unnamed = code->symbol ? NULL : alloc_printf("%s+0x%" PRIx64, code->library, code->function);
@@ -63,7 +73,7 @@ bool site_resolve_native(struct site_draft *draft, uint64_t time)
 
     vector_push(&draft->frames, name_frame(draft->names, &code));
     draft->site->kind = code.unwind == UNWIND_ROOT ? SITE_ROOT : SITE_BY_RULE;
-    draft->site->starts_threads = code.precedes_root && draft->is_top;
+    draft->site->starts_threads = code.precedes_root && draft->is_top && follows_system_call(draft);
     if (code.unwind == UNWIND_BY_RULE)
         draft_add_rule(draft, &code.rule);
     else if (code.unwind == UNWIND_UNKNOWN)

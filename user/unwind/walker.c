@@ -142,16 +142,17 @@ static bool is_anchored(const struct walk *walk, const struct site *site)
 
 static void note_place(struct walk *walk, const struct site *compiled, uint64_t fp)
 {
-    const struct blob *nmethod = compiled ? compiled->blob : NULL;
+    struct frame_place place = {
+        .frame = walk->frames->count, .scope = NO_SCOPE, .sp = walk_sp(walk), .fp = fp};
 
-    if (walk->walker->notes_places)
-        vector_push(&walk->walker->places,
-                    (struct frame_place){
-                        walk->frames->count, nmethod,
-                        nmethod
-                            ? scopes_at(&nmethod->scopes, (uint32_t)(site_pc(compiled) - nmethod->code_start))
-                            : NO_SCOPE,
-                        walk_sp(walk), fp});
+    if (!walk->walker->notes_places)
+        return;
+    if (compiled) {
+        place.nmethod = compiled->blob;
+        place.scope =
+            scopes_at(&place.nmethod->scopes, (uint32_t)(site_pc(compiled) - place.nmethod->code_start));
+    }
+    vector_push(&walk->walker->places, place);
 }
 
 static enum outcome step(struct walk *walk, const struct site *site)
@@ -235,8 +236,7 @@ static enum outcome walk_on(struct walk *walk)
         enum outcome outcome = step(walk, site);
         if (outcome != WALK_WHOLE)
             return outcome;
-        /* An interpreted sender is found through fp, so the sp that a generated callee leaves it says little.
-         */
+        /* After generated code sp says little: an interpreted sender is found through fp. */
         if (!site->blob && walk_sp(walk) > floor)
             walk->floor = walk_sp(walk);
         else if (!site->blob && walk_sp(walk) < floor)
@@ -256,8 +256,7 @@ static void add_marker(struct walk *walk, const char *name)
     walk_add_frames(walk, &marker, 1);
 }
 
-/* Native code that cannot be unwound does not cost the Java frames under it: the anchor leads back to them.
- */
+/* Native code that cannot be unwound does not cost the Java frames under it: the anchor leads to them. */
 static enum outcome walk_around_faults(struct walk *walk)
 {
     enum outcome first = walk_on(walk);
