@@ -19,6 +19,8 @@ static __always_inline int sample_on_timer(struct bpf_perf_event_data *event, bo
 
     if (begin_moment(&moment, current_task(modern), bpf_get_current_pid_tgid() >> 32) && !is_peeking) {
         moment.is_in_kernel = interrupted_kernel(event);
+        if (follows_switches)
+            update_totals(&moment);
         take_snapshot(&moment, event, modern);
     }
     return 0;

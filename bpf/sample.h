@@ -59,6 +59,12 @@ enum sample_cause {
     CAUSE_PREEMPTION, /* it has left the CPU, and waits only for that */
 };
 
+/* Nanoseconds since BPF began to follow a thread's switches; zeros if it does not. */
+struct thread_totals {
+    __u64 running;
+    __u64 unreported; /* off the CPU, in absences that userspace was not told of */
+};
+
 struct sample {
     struct record_header header; /* for a thread off the CPU, the time is when it left */
     __u32 cause;
@@ -69,6 +75,7 @@ struct sample {
     __u32 tid;
     __u32 inner_tid; /* as the thread knows itself */
     __u32 flags;
+    struct thread_totals totals;
     __u64 exec_id;
     __u64 thread_pointer;
     __u64 jvm_thread; /* 0 when thread_window holds nothing */
@@ -89,12 +96,15 @@ struct thread_event {
     struct record_header header;
     __u32 pid, tid;
     __u64 left_at, woken_at;
+    struct thread_totals totals;
 };
 
 /* What BPF keeps about each thread of a target while it follows switches, by the kernel's tid. */
 struct switch_state {
     __u64 left_at; /* 0 while it is on a CPU */
     __u64 woken_at;
+    __u64 counted_until; /* how far its time on the CPU is in the totals */
+    struct thread_totals totals;
     __u64 window;
     __u32 switches_in_window;
     __u32 is_reported; /* userspace knows of this absence */

@@ -15,6 +15,7 @@ struct moment {
     struct target_config *target;
     const struct user_registers *registers;
     struct thread_facts thread;
+    struct thread_totals totals;
     __u64 time;
     __u64 jvm_thread;
     __u64 stack_start, stack_size;
@@ -82,6 +83,7 @@ static __always_inline void fill_from_kernel(struct sample *sample, const struct
     struct task_struct *task = moment->task;
 
     fill_header(&sample->header, RECORD_SAMPLE, moment->time);
+    sample->totals = moment->totals;
     sample->cause = moment->cause;
     sample->weight = moment->weight;
     sample->pid = moment->pid;

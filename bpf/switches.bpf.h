@@ -6,8 +6,11 @@
 #include "bpf/snapshot.bpf.h"
 #include "bpf/thinning.bpf.h"
 
-/* A thread that switches rarely is always sampled, whatever storm its neighbours make. */
-enum { SAMPLES_PER_WEIGHT_AND_THREAD = 2 };
+/* A thread that switches rarely is always sampled, and a quiet one is not thinned for a storm that busy ones
+ * make. */
+enum { SAMPLES_PER_WEIGHT_AND_THREAD = 2, QUIET_SWITCHES_PER_WINDOW = 48 };
+
+const volatile bool follows_switches;
 
 /* A survey passes over shorter absences. */
 __u64 shortest_surveyed_absence;
@@ -42,6 +45,7 @@ static __always_inline void send_thread_event(enum record_type type, __u64 time,
     event->tid = state->tid;
     event->left_at = state->left_at;
     event->woken_at = state->woken_at;
+    event->totals = state->totals;
     bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
@@ -52,8 +56,11 @@ static __always_inline void note_arrival(struct task_struct *task)
 
     if (!state)
         return;
+    state->counted_until = bpf_ktime_get_ns();
     if (state->is_reported)
-        send_thread_event(RECORD_RETURN, bpf_ktime_get_ns(), state);
+        send_thread_event(RECORD_RETURN, state->counted_until, state);
+    else if (state->left_at)
+        state->totals.unreported += state->counted_until - state->left_at;
     state->left_at = state->is_reported = 0;
 }
 
@@ -72,9 +79,28 @@ static __always_inline struct switch_state *find_or_add_state(const struct momen
 
     if (state)
         return state;
-    struct switch_state first = {.pid = moment->pid, .tid = visible_tid(moment->task, kernel_tid)};
+    struct switch_state first = {
+        .counted_until = moment->time, .pid = moment->pid, .tid = visible_tid(moment->task, kernel_tid)};
     bpf_map_update_elem(&switch_states, &kernel_tid, &first, BPF_NOEXIST);
     return bpf_map_lookup_elem(&switch_states, &kernel_tid);
+}
+
+static __always_inline void count_running(struct switch_state *state, __u64 time)
+{
+    state->totals.running += time > state->counted_until ? time - state->counted_until : 0;
+    state->counted_until = time;
+}
+
+/* Gives the state of the current thread, with its totals brought up to the moment. */
+static __always_inline struct switch_state *update_totals(struct moment *moment)
+{
+    struct switch_state *state = find_or_add_state(moment, bpf_get_current_pid_tgid());
+
+    if (state) {
+        count_running(state, moment->time);
+        moment->totals = state->totals;
+    }
+    return state;
 }
 
 static __always_inline __u32 weight_of_switch(struct switch_state *state, __u64 time)
@@ -84,17 +110,21 @@ static __always_inline __u32 weight_of_switch(struct switch_state *state, __u64 
         state->switches_in_window = 0;
     }
     __u32 for_thread = weight_after(state->switches_in_window++, SAMPLES_PER_WEIGHT_AND_THREAD);
-    __u32 for_cpu = weight_on_cpu(STORM_SWITCHES, time);
+    __u32 for_cpu =
+        weight_on_cpu(state->switches_in_window > QUIET_SWITCHES_PER_WINDOW ? STORM_OF_BUSY_THREADS
+                                                                            : STORM_OF_QUIET_THREADS,
+                      time);
     return for_thread < for_cpu ? for_thread : for_cpu;
 }
 
 static __always_inline void note_exit(__u32 kernel_tid)
 {
-    const struct switch_state *state = bpf_map_lookup_elem(&switch_states, &kernel_tid);
+    struct switch_state *state = bpf_map_lookup_elem(&switch_states, &kernel_tid);
 
     if (!state)
         return;
-    send_thread_event(RECORD_EXIT, bpf_ktime_get_ns(), state);
+    count_running(state, bpf_ktime_get_ns());
+    send_thread_event(RECORD_EXIT, state->counted_until, state);
     bpf_map_delete_elem(&switch_states, &kernel_tid);
 }
 
@@ -110,7 +140,7 @@ static __always_inline void note_departure(void *context, bool is_preempted, boo
         return note_exit(kernel_ids);
     if (!begin_moment(&moment, task, kernel_ids >> 32) || is_peeking)
         return;
-    struct switch_state *state = find_or_add_state(&moment, kernel_ids);
+    struct switch_state *state = update_totals(&moment);
     if (!state) {
         count_lost();
         return;
@@ -147,6 +177,7 @@ static __always_inline bool claim_absence(struct moment *moment, __u32 kernel_ti
         state->woken_at = run_state_of(task) == TASK_RUNNING ? moment->time : 0;
     }
     moment->time = state->left_at;
+    moment->totals = state->totals;
     moment->cause = state->woken_at == state->left_at ? CAUSE_PREEMPTION : CAUSE_SLEEP;
     state->is_reported = true;
     /* It may have come back unnoticed while the state was being made. */

@@ -11,7 +11,7 @@ enum {
     HEAVIEST_WEIGHT = 1 << 10,
 };
 
-enum storm_kind { STORM_SWITCHES, STORM_KINDS };
+enum storm_kind { STORM_OF_BUSY_THREADS, STORM_OF_QUIET_THREADS, STORM_KINDS };
 
 struct storm {
     __u64 window;

@@ -236,8 +236,8 @@ class OffCpu(unittest.TestCase):
         profile, measured = profile_waits("-e", event, "-i", "1ms", "--total", mode=["storm"])
         self.assertEqual(profile.stats["lost"], 0)
         self.assertAlmostEqual(profile.count(r"Waits\.sleepingAfterTheStorm") / 3e9, 1, delta=0.02)
-        self.assertAlmostEqual(profile.count(r"Waits\.sleeping;") / measured["sleeping"], 1, delta=0.4)
+        self.assertAlmostEqual(profile.count(r"Waits\.sleeping;") / measured["sleeping"], 1, delta=0.05)
         if event == "wall":
-            self.assertAlmostEqual(profile.count(r"Waits\.handOver") / 6e9, 1, delta=0.15)
+            self.assertAlmostEqual(profile.count(r"Waits\.handOver") / 6e9, 1, delta=0.03)
         else:
-            self.assertLess(profile.stats["samples"], 60000)
+            self.assertLess(profile.stats["samples"], 120000)

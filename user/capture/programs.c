@@ -50,6 +50,7 @@ static int load(struct programs *programs, const struct capture_options *options
     uint32_t size = ring_size(programs->cpu_count);
     bpf_map__set_max_entries(bpf->maps.ring, size);
     bpf_map__set_max_entries(bpf->maps.switch_states, options->follows_switches ? MAX_THREADS : 1);
+    bpf->rodata->follows_switches = options->follows_switches;
     bpf->bss->is_peeking = options->follows_switches;
     bpf->rodata->wake_threshold = size / 4;
     bpf->rodata->page_size = (uint32_t)getpagesize();

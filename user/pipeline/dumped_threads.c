@@ -4,6 +4,8 @@
 #include "hotspot/monitors.h"
 #include "pipeline/thread_names.h"
 
+enum { MIN_PRIORITY = 1, MAX_PRIORITY = 10 };
+
 static struct lock describe_lock(struct objects *objects, uint64_t object)
 {
     return (struct lock){object, object ? objects_describe_class(objects, object) : 0};
@@ -19,8 +21,11 @@ static uint64_t read_java_thread(struct objects *objects, struct dumped_thread *
     if (objects_read_number(objects, object, "eetop", 8) != thread->address)
         return 0;
     uint64_t holder = objects_read_reference(objects, object, "holder"), fields = holder ? holder : object;
+    int priority = (int)objects_read_number(objects, fields, "priority", 4);
+    if (priority < MIN_PRIORITY || priority > MAX_PRIORITY)
+        return object;
     thread->java_id = objects_read_number(objects, object, "tid", 8);
-    thread->priority = (int)objects_read_number(objects, fields, "priority", 4);
+    thread->priority = priority;
     thread->is_daemon = objects_read_number(objects, fields, "daemon", 1);
     thread->status = (enum java_status)objects_read_number(objects, fields, "threadStatus", 4);
     return object;

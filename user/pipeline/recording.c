@@ -142,7 +142,7 @@ struct recording *recording_new(struct profile *profile, const struct recording_
     recording->timeline = (struct timeline){.profile = profile,
                                             .selection = options->selection,
                                             .interval = options->interval,
-                                            .counts_ticks = options->event != EVENT_OFF_CPU};
+                                            .event = options->event};
     timeline_init(&recording->timeline);
     return recording;
 }

@@ -1,17 +1,31 @@
 #include "pipeline/timeline.h"
 
+/* So many weighted absences share the unsampled time between them. */
+enum { SHARES_PER_SETTLEMENT = 64 };
+
+/* A claim on the time of the absences that were not sampled. */
+struct share {
+    struct observation observation;
+    bool is_selected;
+    uint64_t size;
+};
+
 struct followed {
     uint32_t pid, tid;
     size_t slot;
 
-    uint64_t left_at; /* 0 unless it is absent, in a selected state */
+    uint64_t left_at; /* 0 unless it is absent */
     uint64_t weight;
-    struct observation absent;
+    struct observation absent, running; /* the last of each */
+    bool is_absence_selected, is_running_selected, has_run;
+
+    struct thread_totals totals, credited;
+    uint64_t toward_tick; /* credited nanoseconds that have not made a whole tick yet */
+    VECTOR(struct share) shares;
 
     /* Only under a limit: its timer samples since the last tick, and the ticks of absence that gave way to
      * those. */
     uint64_t timer_samples, displaced_ticks;
-    struct observation running;
 };
 
 /* The selector's group for threads in a state; NO_GROUP if they have no limit. */
@@ -61,12 +75,18 @@ static void add(struct timeline *timeline, const struct observation *observation
     timeline->profile->facts.coarse_leaves += observation->has_coarse_leaf ? samples : 0;
 }
 
+/* Whether the thread's present absence is left to the selector. */
+static bool is_absence_limited(const struct timeline *timeline, const struct followed *thread)
+{
+    return thread->left_at && thread->is_absence_selected && group_of(timeline, &thread->absent) != NO_GROUP;
+}
+
 static void update_group(struct timeline *timeline, const struct followed *thread)
 {
     selector_move(&timeline->selector, thread->slot,
-                  thread->timer_samples ? group_of(timeline, &thread->running)
-                  : thread->left_at     ? group_of(timeline, &thread->absent)
-                                        : NO_GROUP);
+                  thread->timer_samples                  ? group_of(timeline, &thread->running)
+                  : is_absence_limited(timeline, thread) ? group_of(timeline, &thread->absent)
+                                                         : NO_GROUP);
 }
 
 static uint64_t weight_of_absence(const struct timeline *timeline, const struct followed *thread,
@@ -96,7 +116,7 @@ static void advance(struct timeline *timeline, uint64_t time)
         selector_tick(&timeline->selector, take_thread, timeline);
         vector_for_each (each, &timeline->with_samples) {
             struct followed *thread = *each;
-            if (thread->left_at && group_of(timeline, &thread->absent) != NO_GROUP)
+            if (is_absence_limited(timeline, thread))
                 thread->displaced_ticks += weight_of_absence(timeline, thread, timeline->next_tick);
             thread->timer_samples = 0;
             update_group(timeline, thread);
@@ -111,43 +131,90 @@ static uint64_t elapsed_at(const struct timeline *timeline, uint64_t time)
     return time > timeline->started_at ? time - timeline->started_at : 0;
 }
 
-/* What a stretch of time is worth: the ticks in it, or its nanoseconds. The weight lengthens it before the
- * ticks are counted, since a tick falls in few of a storm's absences. */
-static uint64_t measure(const struct timeline *timeline, uint64_t from, uint64_t to, uint64_t weight)
+static uint64_t length_of(const struct timeline *timeline, uint64_t from, uint64_t to)
 {
-    uint64_t start = elapsed_at(timeline, from), length = (elapsed_at(timeline, to) - start) * weight;
-
-    return timeline->counts_ticks
-               ? ((start + timeline->interval / 2) % timeline->interval + length) / timeline->interval
-               : length;
+    return elapsed_at(timeline, to) - elapsed_at(timeline, from);
 }
 
-static void credit_absence(struct timeline *timeline, const struct followed *thread, uint64_t woken_at,
-                           uint64_t until)
+/* Gives some of a thread's time to a stack. Time in a state that has a limit is the selector's to give. */
+static void credit(struct timeline *timeline, struct followed *thread, const struct observation *observation,
+                   bool is_selected, uint64_t length)
 {
-    uint64_t weight = weight_of_absence(timeline, thread, until);
-    uint64_t asleep = measure(timeline, thread->left_at, woken_at, weight),
-             queued = measure(timeline, woken_at, until, weight);
-    struct observation runnable = thread->absent;
+    uint64_t ticks = (thread->toward_tick + length) / timeline->interval;
 
-    runnable.key.state.kernel = KERNEL_RUNNABLE;
-    if (timeline->counts_ticks) {
-        add(timeline, &thread->absent, asleep, asleep * timeline->interval);
-        add(timeline, &runnable, queued, queued * timeline->interval);
-    } else {
-        add(timeline, &thread->absent, asleep > 0, asleep);
-        add(timeline, &runnable, queued && !asleep, queued);
-    }
+    thread->toward_tick = (thread->toward_tick + length) % timeline->interval;
+    if (!is_selected || group_of(timeline, observation) != NO_GROUP)
+        return;
+    if (timeline->event == EVENT_OFF_CPU)
+        add(timeline, observation, length > 0, length);
+    else
+        add(timeline, observation, ticks, ticks * timeline->interval);
+}
+
+/* Divides the unsampled time among the absences that stand for it. */
+static void settle_shares(struct timeline *timeline, struct followed *thread)
+{
+    double owed = (double)(thread->totals.unreported - thread->credited.unreported), sum = 0;
+
+    if (!thread->shares.count)
+        return;
+    vector_for_each (share, &thread->shares)
+        sum += (double)share->size;
+    vector_for_each (share, &thread->shares)
+        credit(timeline, thread, &share->observation, share->is_selected,
+               (uint64_t)(owed * (double)share->size / sum));
+    thread->credited.unreported = thread->totals.unreported;
+    thread->shares.count = 0;
+}
+
+static void credit_absence(struct timeline *timeline, struct followed *thread, enum kernel_state state,
+                           uint64_t length, uint64_t weight)
+{
+    struct share share = {thread->absent, thread->is_absence_selected,
+                          weight > 1 ? (weight - 1) * length : 0};
+
+    share.observation.key.state.kernel = (uint8_t)state;
+    credit(timeline, thread, &share.observation, share.is_selected, length);
+    if (!share.size)
+        return;
+    /* The last shares stay, for the time that follows them. */
+    if (thread->shares.count == SHARES_PER_SETTLEMENT)
+        settle_shares(timeline, thread);
+    vector_push(&thread->shares, share);
 }
 
 /* `woken_at` is 0 if the thread has not been woken. */
 static void end_absence(struct timeline *timeline, struct followed *thread, uint64_t woken_at, uint64_t until)
 {
-    if (thread->left_at && until > thread->left_at && group_of(timeline, &thread->absent) == NO_GROUP)
-        credit_absence(timeline, thread, woken_at >= thread->left_at && woken_at < until ? woken_at : until,
-                       until);
+    if (thread->left_at && until > thread->left_at) {
+        uint64_t weight = weight_of_absence(timeline, thread, until);
+        woken_at = woken_at >= thread->left_at && woken_at < until ? woken_at : until;
+        credit_absence(timeline, thread, thread->absent.key.state.kernel,
+                       length_of(timeline, thread->left_at, woken_at), weight);
+        credit_absence(timeline, thread, KERNEL_RUNNABLE, length_of(timeline, woken_at, until), weight);
+    }
     thread->left_at = 0;
     update_group(timeline, thread);
+}
+
+static void credit_running(struct timeline *timeline, struct followed *thread)
+{
+    if (timeline->event == EVENT_WALL)
+        credit(timeline, thread, &thread->running, thread->is_running_selected,
+               thread->totals.running - thread->credited.running);
+    thread->credited.running = thread->totals.running;
+}
+
+static void note_totals(const struct timeline *timeline, struct followed *thread,
+                        const struct thread_totals *totals, uint64_t time)
+{
+    /* A survey can overtake the ring. */
+    if (time > timeline->ended_at || totals->running < thread->totals.running ||
+        totals->unreported < thread->totals.unreported)
+        return;
+    thread->totals = *totals;
+    if (time < timeline->started_at)
+        thread->credited = *totals;
 }
 
 static struct followed *follow(struct timeline *timeline, const struct sample *sample)
@@ -156,24 +223,44 @@ static struct followed *follow(struct timeline *timeline, const struct sample *s
 
     if (!thread) {
         thread = alloc_zeroed(1, sizeof(*thread));
-        *thread = (struct followed){
-            .pid = sample->pid, .tid = sample->tid, .slot = selector_add(&timeline->selector, thread)};
+        /* Threads that live for less than a tick get one in proportion, since each starts somewhere else in
+         * it. */
+        *thread = (struct followed){.pid = sample->pid,
+                                    .tid = sample->tid,
+                                    .slot = selector_add(&timeline->selector, thread),
+                                    .toward_tick =
+                                        (uint64_t)sample->tid * 0x9e3779b97f4a7c15U % timeline->interval};
         map_put(&timeline->threads, sample->tid, thread);
     }
+    note_totals(timeline, thread, &sample->totals, sample->header.time);
     return thread;
 }
 
 static void take_timer_sample(struct timeline *timeline, const struct sample *sample,
                               const struct observation *observation)
 {
-    if (group_of(timeline, observation) == NO_GROUP) {
-        add(timeline, observation, 1, timeline->interval);
+    bool is_limited = observation && group_of(timeline, observation) != NO_GROUP;
+    bool is_inside = sample->header.time >= timeline->started_at && sample->header.time <= timeline->ended_at;
+
+    if (timeline->event == EVENT_CPU && !is_limited) {
+        if (observation && is_inside)
+            add(timeline, observation, 1, timeline->interval);
         return;
     }
     struct followed *thread = follow(timeline, sample);
-    if (!thread->timer_samples++)
+    if (thread->timer_samples && !is_limited) { /* `running` is still waiting for its tick */
+        thread->credited.running = thread->totals.running;
+        if (observation)
+            add(timeline, observation, 1, timeline->interval);
+        return;
+    }
+    thread->is_running_selected = observation;
+    thread->has_run = true;
+    if (observation)
+        thread->running = *observation;
+    credit_running(timeline, thread);
+    if (is_limited && is_inside && !thread->timer_samples++)
         vector_push(&timeline->with_samples, thread);
-    thread->running = *observation;
     update_group(timeline, thread);
 }
 
@@ -184,27 +271,46 @@ void timeline_take_sample(struct timeline *timeline, const struct sample *sample
 
     advance(timeline, time);
     if (sample->cause == CAUSE_TIMER) {
-        if (observation && time >= timeline->started_at && time <= timeline->ended_at)
-            take_timer_sample(timeline, sample, observation);
+        take_timer_sample(timeline, sample, observation);
         return;
     }
 
-    /* A survey can overtake the ring. And if the thread's return was lost, it was back by now. */
+    /* If the thread's return was lost, it was back by now. */
     struct followed *thread = follow(timeline, sample);
     if (time < thread->left_at)
         return;
     end_absence(timeline, thread, 0, time);
-    if (observation) {
-        thread->left_at = time;
-        thread->weight = sample->weight;
+    thread->left_at = time;
+    thread->weight = sample->weight;
+    thread->is_absence_selected = observation;
+    if (observation)
         thread->absent = *observation;
-        update_group(timeline, thread);
+    update_group(timeline, thread);
+}
+
+/* A thread that the timer never hit has run somewhere on its way from one absence to the next. */
+static void credit_rest(struct timeline *timeline, struct followed *thread)
+{
+    if (!thread->shares.count)
+        vector_push(&thread->shares, (struct share){thread->absent, thread->is_absence_selected, 1});
+    settle_shares(timeline, thread);
+    if (!thread->has_run) {
+        thread->running = thread->absent;
+        thread->is_running_selected = thread->is_absence_selected;
     }
+    credit_running(timeline, thread);
+}
+
+static void free_thread(void *thread)
+{
+    vector_free(&((struct followed *)thread)->shares);
+    free(thread);
 }
 
 static void forget(struct timeline *timeline, struct followed *thread, uint64_t time)
 {
     end_absence(timeline, thread, 0, time);
+    credit_rest(timeline, thread);
     /* Its last timer samples have no tick to wait for. */
     for (size_t i = 0; thread->timer_samples && i < timeline->with_samples.count; i++) {
         if (timeline->with_samples.items[i] == thread) {
@@ -213,7 +319,7 @@ static void forget(struct timeline *timeline, struct followed *thread, uint64_t 
         }
     }
     selector_remove(&timeline->selector, thread->slot);
-    free(map_remove(&timeline->threads, thread->tid));
+    free_thread(map_remove(&timeline->threads, thread->tid));
 }
 
 void timeline_take_event(struct timeline *timeline, const struct thread_event *event)
@@ -221,9 +327,12 @@ void timeline_take_event(struct timeline *timeline, const struct thread_event *e
     struct followed *thread = map_get(&timeline->threads, event->tid);
 
     advance(timeline, event->header.time);
-    if (thread && event->header.type == RECORD_EXIT)
+    if (!thread)
+        return;
+    note_totals(timeline, thread, &event->totals, event->header.time);
+    if (event->header.type == RECORD_EXIT)
         forget(timeline, thread, event->header.time);
-    else if (thread && thread->left_at == event->left_at)
+    else if (thread->left_at == event->left_at)
         end_absence(timeline, thread, event->woken_at, event->header.time);
 }
 
@@ -244,7 +353,7 @@ void timeline_forget_process(struct timeline *timeline, uint32_t pid, uint64_t t
 
 void timeline_free(struct timeline *timeline)
 {
-    map_clear(&timeline->threads, free);
+    map_clear(&timeline->threads, free_thread);
     selector_free(&timeline->selector);
     vector_free(&timeline->with_samples);
 }

@@ -1,7 +1,9 @@
 /* Turns timer samples and absences from the CPU into entries of a profile.
  *
- * An absence is credited when it ends, with its length or the ticks that it spans, so a thread that does not
- * run costs nothing meanwhile. Only under a limit on threads per tick is anything done on each tick. */
+ * An absence is credited when it ends, so a thread that does not run costs nothing meanwhile. BPF counts how
+ * long each thread has run and how long it was absent unsampled; samples only say which stacks that time goes
+ * to, so each thread adds up exactly. Only under a limit on threads per tick is anything done on each tick.
+ */
 #pragma once
 
 #include "base/map.h"
@@ -21,7 +23,7 @@ struct timeline {
     struct profile *profile;
     struct selection selection;
     uint64_t interval;
-    bool counts_ticks; /* else absences count in nanoseconds */
+    enum event event;
     /* In a storm only some absences are sampled, with weights. Every one that is this long is found all the
      * same, by a survey, and stands only for itself. */
     uint64_t long_absence;
