@@ -147,7 +147,7 @@ static void note_place(struct walk *walk, const struct site *compiled, uint64_t 
 
     if (!walk->walker->notes_places)
         return;
-    if (compiled) {
+    if (compiled && compiled->blob) {
         place.nmethod = compiled->blob;
         place.scope =
             scopes_at(&place.nmethod->scopes, (uint32_t)(site_pc(compiled) - place.nmethod->code_start));
