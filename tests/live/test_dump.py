@@ -143,7 +143,8 @@ class Dump(unittest.TestCase):
             with self.assertRaises(subprocess.TimeoutExpired):
                 subprocess.run([jdk.tool("jstack"), str(jvm.pid)], capture_output=True, timeout=2)
         self.assertEqual(threads["spinning-without-polls"]["frames"][0]["method"], "spin")
-        self.assertEqual(threads["waiting-for-a-safepoint"]["frames"][0]["method"], "gc")
+        # The JVM may have asked for a safepoint of its own before the thread got to ask.
+        self.assertIn(threads["waiting-for-a-safepoint"]["frames"][0]["method"], ("gc", "sleep"))
 
     def test_a_jvm_in_a_long_collection(self):
         with running.started(

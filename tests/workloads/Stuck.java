@@ -97,17 +97,19 @@ Thread.sleep(100);
                 while (true)
                     System.gc();
             });
-        } else if (args.length > 1) {
-            for (int i = 0; i < 50000; i++)
-                sink += spin(30);
-            Jobs.start("spinning-without-polls", () -> sink = spin(Integer.MAX_VALUE));
-            Jobs.start("waiting-for-a-safepoint", () -> {
-                Thread.sleep(700);
-                System.gc();
-            });
         }
+        for (int i = 0; args.length > 1 && i < 50000; i++)
+            sink += spin(30);
         Thread.sleep(400);
         System.out.println("ready");
+        // From here on any thread may stop for good, at a safepoint that is never reached.
+        if (args.length > 1 && args[1].equals("unreachable")) {
+            Jobs.start("waiting-for-a-safepoint", () -> {
+                Thread.sleep(200);
+                System.gc();
+            });
+            Jobs.start("spinning-without-polls", () -> sink = spin(Integer.MAX_VALUE));
+        }
         Thread.sleep(1000 * Long.parseLong(args[0]));
         }
         }
