@@ -39,13 +39,12 @@ def task_files(pid, name):
 
 
 def times_run(pid):
-    """How often the idle threads have had the CPU, apart from the one whose lock is retried on a timer."""
-    counts = sorted(
+    """How often the idle threads have had the CPU. The JVM itself wakes one or two, to try their lock again."""
+    return sum(
         int(text.split()[2])
         for name, text in task_files(pid, "schedstat")
         if name.startswith("crowd-service-w")
     )
-    return sum(counts[:-1])
 
 
 @contextlib.contextmanager
@@ -102,9 +101,12 @@ class Wall(unittest.TestCase):
     def test_every_thread_adds_up_and_none_is_woken_among(self, idle_threads):
         with running.started(crowd(idle_threads).command(jdks.usual())) as jvm:
             time.sleep(1)
+            first = times_run(jvm.pid)
+            time.sleep(5)
             before = times_run(jvm.pid)
             profile = running.record("-e", "wall", "--total", jvm.pid, seconds=4, interval_us=10000)
-            self.assertEqual(times_run(jvm.pid), before)
+            # Those retries come once a second, and need not fall alike in the two stretches.
+            self.assertLessEqual(times_run(jvm.pid) - before, before - first + 4)
         self.assert_adds_up(profile, idle_threads)
         self.assertEqual((profile.stats["broken"], profile.stats["lost"]), (0, 0), profile.messages)
 
