@@ -15,7 +15,7 @@ struct dumper {
     struct thread_dump *dump;
     struct objects objects;
     VECTOR(struct ownership) ownerships;
-    struct map seen;
+    struct map dumped, tried; /* sets of tids */
 };
 
 static void describe_jvm(struct dumper *dumper, struct jvm *jvm)
@@ -36,13 +36,12 @@ static void observe(void *context, const struct walked_sample *walked)
     struct dumper *dumper = context;
     struct jvm *jvm = walked->subject->jvm;
     uint32_t tid = walked->sample->tid;
-    uintptr_t index = (uintptr_t)map_get(&dumper->seen, tid);
     bool is_broken = walked->outcome != WALK_WHOLE;
 
-    if (!jvm || !jvm->has_started || walked->sample->flags || (index && index != UINTPTR_MAX))
+    if (!jvm || !jvm->has_started || walked->sample->flags || map_get(&dumper->dumped, tid))
         return;
-    if (!index && is_broken && walked->state.kernel == KERNEL_RUNNING) {
-        map_put(&dumper->seen, tid, (void *)UINTPTR_MAX);
+    if (is_broken && walked->state.kernel == KERNEL_RUNNING && !map_get(&dumper->tried, tid)) {
+        map_put(&dumper->tried, tid, dumper);
         return;
     }
     if (!dumper->objects.heap)
@@ -57,17 +56,16 @@ static void observe(void *context, const struct walked_sample *walked)
     jvm->vm.memory = reads.source;
     vector_push(&dumper->dump->threads, thread);
     vector_push(&dumper->ownerships, ownership);
-    map_put(&dumper->seen, tid, (void *)dumper->dump->threads.count);
+    map_put(&dumper->dumped, tid, dumper);
 }
 
 /* Leaves the threads that are still alive and have not been dumped. */
 static void strike_off(const struct dumper *dumper, pid_t pid, pid_list *wanted)
 {
-    for (size_t i = wanted->count; i--;) {
-        uintptr_t index = (uintptr_t)map_get(&dumper->seen, (uint32_t)wanted->items[i]);
-        if ((index && index != UINTPTR_MAX) || !discover_has_thread(pid, wanted->items[i]))
+    for (size_t i = wanted->count; i--;)
+        if (map_get(&dumper->dumped, (uint32_t)wanted->items[i]) ||
+            !discover_has_thread(pid, wanted->items[i]))
             wanted->items[i] = wanted->items[--wanted->count];
-    }
 }
 
 static int collect(struct dumper *dumper, struct recording *recording, pid_t pid)
@@ -111,6 +109,7 @@ int dumper_take(pid_t pid, struct profile *profile, struct thread_dump *dump)
 
     objects_free(&dumper.objects);
     vector_free(&dumper.ownerships);
-    map_clear(&dumper.seen, NULL);
+    map_clear(&dumper.dumped, NULL);
+    map_clear(&dumper.tried, NULL);
     return error;
 }
