@@ -215,9 +215,8 @@ class Options(WithJvm):
         )
         os.close(terminal)
         self.assertRegex(
-            os.read(master, 4096).decode(), r"Ctrl-C stops\r\x1b\[Khotwalk: \d+ samples, \d+ whole"
+            running.read_terminal(master), r"Ctrl-C stops\r\x1b\[Khotwalk: \d+ samples, \d+ whole"
         )
-        os.close(master)
 
     def test_a_warm_walk_makes_no_system_call(self):
         pid, trace = self.start(simple("Known", 50), "-Xint").pid, self.directory / "trace"

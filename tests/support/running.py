@@ -64,6 +64,15 @@ def wait_until(condition, what):
         time.sleep(0.005)
 
 
+def read_terminal(master):
+    """All that was written to a terminal that is now closed. One read gives only what has been passed on so far."""
+    text = b""
+    with contextlib.suppress(OSError), open(master, "rb", buffering=0) as stream:
+        while block := stream.read(4096):
+            text += block
+    return text.decode()
+
+
 def status_field(pid, name):
     return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
 
