@@ -10,11 +10,14 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DHOTWALK_VERSION='"$(VERSION)"' -I. -Iuser -isystem $(BUILD) $(WARNINGS)
 HARDENING := -fstack-protector-strong -D_FORTIFY_SOURCE=2
-LIBRARIES := -lbpf -ldw -lelf -lz -liberty -ljansson -lcap -lunistring
+LIBRARIES := -lbpf -ldw -lelf -lz -liberty -ljansson -lcap -lunistring -lprotobuf-c -lncursesw -ltinfo \
+	-levent_openssl -levent_extra -levent_core -lssl -lcrypto -lm
 BPF_FLAGS = -target bpf -O2 -g -Wall -Werror -D__TARGET_ARCH_$(ARCH) -I.
 
 SOURCES := $(wildcard arch/*.c arch/*/*.c user/*/*.c)
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
+MESSAGES := $(patsubst user/wire/%.proto,%.pb-c,$(wildcard user/wire/*.proto))
+GENERATED = $(BUILD)/capture.skel.h $(MESSAGES:%=$(BUILD)/%.c)
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(MESSAGES:%=$(BUILD)/%.o)
 
 .DELETE_ON_ERROR:
 .PHONY: all demo static FORCE install uninstall clean
@@ -24,9 +27,16 @@ all: $(BUILD)/hotwalk
 $(BUILD)/hotwalk: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.pb-c.c: user/wire/%.proto
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c -o $@ $<
+	protoc-c --proto_path=user/wire --c_out=$(@D) $<
+
+$(BUILD)/%.pb-c.o: $(BUILD)/%.pb-c.c
+	$(CC) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(HARDENING) $(CFLAGS) -MD -MP -c -o $@ $<
 
 $(BUILD)/capture.bpf.o: bpf/capture.bpf.c $(wildcard bpf/*.h vmlinux/*.h)
 	@mkdir -p $(@D)
@@ -36,8 +46,7 @@ $(BUILD)/capture.bpf.o: bpf/capture.bpf.c $(wildcard bpf/*.h vmlinux/*.h)
 $(BUILD)/capture.skel.h: $(BUILD)/capture.bpf.o
 	$(BPFTOOL) gen skeleton $< name capture_bpf > $@
 
-$(BUILD)/user/capture/capture.o $(BUILD)/user/capture/programs.o: $(BUILD)/capture.skel.h
-$(BUILD)/user/output/flame_graph.o: $(wildcard user/output/page/*)
+$(BUILD)/user/output/page.o: $(wildcard user/output/page/*)
 
 demo:
 	@deploy/dependencies.sh build demo
@@ -48,7 +57,7 @@ demo:
 
 # Both are built against Debian 12's libraries, which are fetched into the cache. Asking for one file builds only it.
 STATIC_PACKAGES := libc6-dev libgcc-12-dev libbpf-dev libelf-dev libdw-dev libiberty-dev libxxhash-dev zlib1g-dev \
-	liblzma-dev libbz2-dev libjansson-dev libcap-dev libunistring-dev
+	liblzma-dev libbz2-dev libjansson-dev libcap-dev libunistring-dev libprotobuf-c-dev libncurses-dev libevent-dev libssl-dev
 static_build = $(MAKE) -s BUILD=$(BUILD)/static/$(1) ARCH=$(1) CFLAGS='-O2 -DHOTWALK_STATIC' \
 	CC='$(CLANG) --target=$(1)-linux-gnu --sysroot=$(CACHE)/sysroot-$(1) -fuse-ld=lld -Qunused-arguments' \
 	LDFLAGS='-static -s' LIBRARIES='$(LIBRARIES) -llzma -lbz2'

@@ -39,6 +39,9 @@ struct arch {
     /* If `code` is the trampoline that ends a signal handler, gives the rule that restores the interrupted
      * registers. */
     bool (*signal_return_rule)(const uint8_t *code, size_t size, struct rule_builder *rule);
+    /* Optional. Makes the registers agree again while the kernel is handling a probe at a function's entry.
+     */
+    void (*settle_at_probe)(struct registers *registers, uint64_t entry);
     /* The bits of a saved return address that are the address, and not its signature. */
     uint64_t return_address_mask;
 

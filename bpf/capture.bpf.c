@@ -1,7 +1,11 @@
 /* The programs. Those that take snapshots come in two forms; compat.bpf.h says why. */
+#include "bpf/candidates.bpf.h"
+#include "bpf/hooks.bpf.h"
 #include "bpf/switches.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+enum { SAFEPOINT_SYNCHRONIZING = 1 };
 
 #define IN_BOTH_FORMS(section, name, context_type, body)                                                     \
     SEC(section) int name(context_type *context)                                                             \
@@ -17,12 +21,18 @@ static __always_inline int sample_on_timer(struct bpf_perf_event_data *event, bo
 {
     struct moment moment;
 
-    if (begin_moment(&moment, current_task(modern), bpf_get_current_pid_tgid() >> 32) && !is_peeking) {
-        moment.is_in_kernel = interrupted_kernel(event);
-        if (follows_switches)
-            update_totals(&moment);
-        take_snapshot(&moment, event, modern);
-    }
+    if (!begin_moment(&moment, current_task(modern), bpf_get_current_pid_tgid() >> 32) || is_peeking)
+        return 0;
+    if (duties.watches_safepoints &&
+        (__u32)read_user_word(moment.target->safepoint_state) == SAFEPOINT_SYNCHRONIZING)
+        moment.flags = SAMPLE_IN_SYNCHRONIZATION;
+    /* Userspace finds the slot from a sample. */
+    if (!duties.samples_every_tick && !moment.flags && moment.target->thread_slot)
+        return 0;
+    moment.is_in_kernel = interrupted_kernel(event);
+    if (duties.follows_switches)
+        update_totals(&moment);
+    take_snapshot(&moment, event, modern);
     return 0;
 }
 
@@ -34,6 +44,32 @@ static __always_inline int follow_switch(struct bpf_raw_tracepoint_args *event, 
     return 0;
 }
 
+/* Before 5.15 a program cannot tell which event ran it, so each of the other events has its own. A
+ * tracepoint's program that returned 0 would hide the event from every other listener. */
+#define OTHER_EVENT(slot)                                                                                    \
+    static __always_inline int count_##slot(struct bpf_perf_event_data *event, bool modern)                  \
+    {                                                                                                        \
+        return sample_hook(event, CAUSE_OTHER + (slot), interrupted_kernel(event), modern);                  \
+    }                                                                                                        \
+    static __always_inline int trace_##slot(void *context, bool modern)                                      \
+    {                                                                                                        \
+        sample_hook(context, CAUSE_OTHER + (slot), true, modern);                                            \
+        return 1;                                                                                            \
+    }                                                                                                        \
+    static __always_inline int probe_##slot(void *context, bool modern)                                      \
+    {                                                                                                        \
+        return sample_hook(context, CAUSE_OTHER + (slot), false, modern);                                    \
+    }                                                                                                        \
+    IN_BOTH_FORMS("perf_event", on_counter_##slot, struct bpf_perf_event_data, count_##slot)                 \
+    IN_BOTH_FORMS("tracepoint", on_tracepoint_##slot, void, trace_##slot)                                    \
+    IN_BOTH_FORMS("uprobe", on_function_##slot, void, probe_##slot)
+
+OTHER_EVENT(0)
+OTHER_EVENT(1)
+OTHER_EVENT(2)
+OTHER_EVENT(3)
+IN_BOTH_FORMS("uprobe", on_allocation, struct user_registers, sample_allocation)
+IN_BOTH_FORMS("uprobe", on_exception, struct user_registers, sample_exception)
 IN_BOTH_FORMS("perf_event", on_timer, struct bpf_perf_event_data, sample_on_timer)
 IN_BOTH_FORMS("raw_tp/sched_switch", on_switch, struct bpf_raw_tracepoint_args, follow_switch)
 IN_BOTH_FORMS("iter/task", survey, struct bpf_iter__task, survey_task)
@@ -42,5 +78,13 @@ SEC("raw_tp/sched_wakeup")
 int on_wakeup(struct bpf_raw_tracepoint_args *event)
 {
     note_wakeup((struct task_struct *)event->args[0]);
+    return 0;
+}
+
+/* The arguments are the task that forks and the new one. */
+SEC("raw_tp/sched_process_fork")
+int on_fork(struct bpf_raw_tracepoint_args *event)
+{
+    note_fork((struct task_struct *)event->args[0], (struct task_struct *)event->args[1]);
     return 0;
 }

@@ -2,27 +2,9 @@
  * they cannot be read later. */
 #pragma once
 
-#include "bpf/ring.bpf.h"
-
-struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(max_entries, 1024);
-    __type(key, __u32);
-    __type(value, struct target_config);
-} targets SEC(".maps");
+#include "bpf/heap.bpf.h"
 
 enum { CHUNK_UNREADABLE = -1, CHUNK_RING_FULL = -2 };
-
-/* Gives 0 for null and for what cannot be read. */
-static __always_inline __u64 read_reference(const struct chunk_path *path, __u64 address)
-{
-    __u64 raw = 0;
-
-    bpf_probe_read_user(&raw, path->encoding == REFERENCE_COMPRESSED ? 4 : 8, (void *)address);
-    if (path->encoding == REFERENCE_COLOURED)
-        return uncolour(raw);
-    return raw ? path->heap_base + (raw << path->heap_shift) : 0;
-}
 
 /* Global so that the verifier checks it once, and not for each turn of the loop. Returns the bytes sent. */
 __noinline int send_chunk(__u32 pid, __u64 time, __u64 chunk, __u64 budget)
@@ -54,7 +36,7 @@ __noinline int send_chunks(__u32 pid, __u64 time, __u64 entry)
     __u64 reference = read_user_word(entry + path->entry_continuation) + path->continuation_tail;
     __u64 budget = SAMPLE_STACK_LIMIT;
     for (int i = 0; i < SAMPLE_CHUNK_LIMIT; i++) {
-        __u64 chunk = read_reference(path, reference);
+        __u64 chunk = read_reference(&target->heap, reference);
         int sent = chunk ? send_chunk(pid, time, chunk, budget) : CHUNK_UNREADABLE;
         if (sent < 0)
             return sent != CHUNK_RING_FULL;

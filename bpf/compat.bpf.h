@@ -33,6 +33,12 @@ static __always_inline bool is_on_cpu(struct task_struct *task)
     return bpf_core_field_exists(smp->on_cpu) && BPF_CORE_READ(smp, on_cpu);
 }
 
+/* NULL unless the task has ever hit a probe. A kernel may be built without uprobes. */
+static __always_inline struct uprobe_task *probe_state_of(struct task_struct *task)
+{
+    return bpf_core_field_exists(task->utask) ? BPF_CORE_READ(task, utask) : NULL;
+}
+
 /* The kernel saves the user's registers at the top of the task's kernel stack on every entry. */
 static __always_inline const struct user_registers *user_registers_of(struct task_struct *task, bool modern)
 {

@@ -8,12 +8,27 @@
 
 /* Unwind rules in an epilogue still name slots that were just popped. */
 enum { BYTES_BELOW_SP = 128 };
+enum { LONGEST_INSTRUCTION = 15 };
 
 #if defined(__TARGET_ARCH_x86_64)
 
 static __always_inline bool interrupted_kernel(const struct bpf_perf_event_data *event)
 {
     return (event->regs.cs & 3) == 0;
+}
+
+static __always_inline __u64 *program_counter(struct user_registers *registers)
+{
+    return &registers->ip;
+}
+
+/* Of a function at its first instruction; from 0, and at most 3. */
+static __always_inline __u64 argument_of(const struct user_registers *registers, int number)
+{
+    return number == 0   ? registers->di
+           : number == 1 ? registers->si
+           : number == 2 ? registers->dx
+                         : registers->cx;
 }
 
 static __always_inline __u64 thread_pointer_of(struct task_struct *task)
@@ -38,6 +53,16 @@ static __always_inline __u64 uncolour(__u64 reference)
 static __always_inline bool interrupted_kernel(const struct bpf_perf_event_data *event)
 {
     return (event->regs.pstate & 0xf) != 0;
+}
+
+static __always_inline __u64 *program_counter(struct user_registers *registers)
+{
+    return &registers->pc;
+}
+
+static __always_inline __u64 argument_of(const struct user_registers *registers, int number)
+{
+    return registers->regs[number];
 }
 
 static __always_inline __u64 thread_pointer_of(struct task_struct *task)

@@ -8,6 +8,17 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
+const volatile __u64 ring_size;
+const volatile struct duties duties;
+
+__u64 lost_samples;
+
+static __always_inline bool count_lost(void)
+{
+    __sync_fetch_and_add(&lost_samples, 1);
+    return false;
+}
+
 static __always_inline void fill_header(struct record_header *header, enum record_type type, __u64 time)
 {
     header->type = type;
@@ -20,6 +31,20 @@ static __always_inline __u64 read_user_word(__u64 address)
     __u64 value;
     bpf_probe_read_user(&value, sizeof(value), (void *)address);
     return value;
+}
+
+/* Returns NULL if the ring is full. */
+static __always_inline struct thread_event *begin_thread_event(enum record_type type, __u64 time, __u32 pid,
+                                                               __u32 tid)
+{
+    struct thread_event *event = bpf_ringbuf_reserve(&ring, sizeof(*event), 0);
+
+    if (!event)
+        return NULL;
+    fill_header(&event->header, type, time);
+    event->pid = pid;
+    event->tid = tid;
+    return event;
 }
 
 /* The next two are global so that the verifier checks each once. They return 0 when the ring is full. */

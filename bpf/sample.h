@@ -14,13 +14,25 @@ enum {
     SAMPLE_STACK_LIMIT = (1024 + 64) << 10,
     SAMPLE_CHUNK_LIMIT = 128,
     SAMPLE_COUNTERS = 2,
+    OTHER_EVENTS = 4,
+    LOCK_STACK_SIZE = 8,
+    WAITER_SLOTS = 64,
+    IDLE_CLASSES = 8,
     /* A frozen frame's return address and link lie under its sp. */
     WORDS_UNDER_CHUNK_SP = 2,
     /* No page is smaller, so a piece is either resident or not. */
     PIECE_SIZE = 4096,
 };
 
-enum record_type { RECORD_SAMPLE, RECORD_PIECE, RECORD_RETURN, RECORD_EXIT };
+enum record_type {
+    RECORD_SAMPLE,
+    RECORD_PIECE,
+    /* The rest are thread_events */
+    RECORD_RETURN,    /* a thread that was sampled off the CPU is back on it */
+    RECORD_EXIT,      /* a thread has ended */
+    RECORD_OWNER,     /* who owns the lock that a thread waits for; a sample of the same time follows */
+    RECORD_CANDIDATE, /* a process that is not known to be a JVM has started a thread */
+};
 
 enum region_kind {
     REGION_STACK,
@@ -51,18 +63,38 @@ enum sample_counter { COUNTER_COLLECTIONS, COUNTER_SWEEPS };
 enum sample_flags {
     SAMPLE_EXITING = 1,     /* the address space is gone */
     SAMPLE_KERNEL_ONLY = 2, /* a worker that the kernel runs for the process, such as io_uring's */
+    SAMPLE_WITHOUT_STACK = SAMPLE_EXITING | SAMPLE_KERNEL_ONLY,
+    SAMPLE_IN_SYNCHRONIZATION = 4, /* the JVM is waiting for its threads to reach a safepoint */
 };
 
 enum sample_cause {
     CAUSE_TIMER,
     CAUSE_SLEEP,      /* the thread has left the CPU, and waits for something */
     CAUSE_PREEMPTION, /* it has left the CPU, and waits only for that */
+    CAUSE_ALLOCATION,
+    CAUSE_EXCEPTION,
+    CAUSE_OTHER, /* the first of OTHER_EVENTS */
 };
 
 /* Nanoseconds since BPF began to follow a thread's switches; zeros if it does not. */
 struct thread_totals {
     __u64 running;
     __u64 unreported; /* off the CPU, in absences that userspace was not told of */
+};
+
+/* A monitor that a contender has inflated does not know its owner until that next looks at it. */
+enum { ANONYMOUS_OWNER = 1 };
+
+/* A wait that may be for a lock. */
+struct lock_wait {
+    __u64 address; /* of the monitor, or of the object that the thread is parked on; 0 for no such wait */
+    __u64 klass;
+};
+
+/* The numbers by which a lock may name a thread as its owner, besides its JavaThread and its stack. */
+struct owner_keys {
+    __u64 java_id;
+    __u64 locked_objects[LOCK_STACK_SIZE]; /* whose monitors do not know their owner yet */
 };
 
 struct sample {
@@ -76,6 +108,9 @@ struct sample {
     __u32 inner_tid; /* as the thread knows itself */
     __u32 flags;
     struct thread_totals totals;
+    __u64 amount; /* that a hook's sample stands for, in the event's unit */
+    __u64 klass;  /* of what is allocated or thrown */
+    struct lock_wait wait;
     __u64 exec_id;
     __u64 thread_pointer;
     __u64 jvm_thread; /* 0 when thread_window holds nothing */
@@ -88,15 +123,22 @@ struct sample {
     __u64 registers[SAMPLE_REGISTER_WORDS]; /* in the kernel's order */
     __u64 kernel_frames[SAMPLE_KERNEL_FRAMES];
     __u8 thread_window[SAMPLE_THREAD_WINDOW]; /* a survey's samples end before this */
+    struct owner_keys owner_keys;             /* only if owners are followed */
     __u8 stack[];
 };
 
-/* A thread that was sampled off the CPU is back on it, or a thread has ended. */
 struct thread_event {
     struct record_header header;
     __u32 pid, tid;
     __u64 left_at, woken_at;
     struct thread_totals totals;
+    __u64 owner; /* one of the owner's keys; 0 if the lock has no owner */
+};
+
+/* A thread that waits for a lock, in the slot of its tid. */
+struct waiter {
+    __u32 pid, tid;
+    __u64 jvm_thread; /* 0 in a free slot */
 };
 
 /* What BPF keeps about each thread of a target while it follows switches, by the kernel's tid. */
@@ -113,11 +155,33 @@ struct switch_state {
 
 enum reference_encoding { REFERENCE_PLAIN, REFERENCE_COMPRESSED, REFERENCE_COLOURED };
 
+/* How to follow a reference, and find an object's class. */
+struct heap_path {
+    __u64 base, class_base;
+    __u32 shift, encoding;
+    __u32 class_offset, class_size;
+    __u32 class_position, class_shift; /* the bits to drop from what is read, and to add */
+    __u32 has_handles;                 /* the JVM's own structures refer to objects indirectly */
+    __u32 unused;
+};
+
+/* The way from a JavaThread to the lock that it waits for and its owner, as offsets. */
+struct lock_path {
+    __u32 pending_monitor, monitor_object, monitor_owner;
+    __u32 stack_locker; /* 0 where the owner field itself holds the address in the owner's stack */
+    __u32 thread_object, park_blocker, exclusive_owner;
+    __u32 java_id;
+    __u32 lock_stack, lock_stack_top; /* 0: there is none */
+    __u64 idle_classes[IDLE_CLASSES]; /* that threads park on, and that are no locks */
+};
+
+/* The way from a JavaThread to the bytes that it has allocated, as offsets. */
+struct allocation_path {
+    __u32 retired_bytes, buffer_start, buffer_top, buffer_end;
+};
+
 /* The way from a JavaThread to its frozen frames, as offsets. */
 struct chunk_path {
-    __u64 heap_base;
-    __u32 heap_shift;
-    __u32 encoding;
     __u32 thread_entry; /* 0: this JVM has no virtual threads */
     __u32 entry_continuation;
     __u32 continuation_tail;
@@ -141,5 +205,30 @@ struct target_config {
     /* Counters that grow before the JVM frees code */
     __u64 counter_addresses[SAMPLE_COUNTERS];
     __u32 last_counters[SAMPLE_COUNTERS]; /* BPF's own */
+    __u64 admitted_at;                    /* a process that started later has only got the same pid */
+    __u64 safepoint_state;
+    struct heap_path heap;
     struct chunk_path chunks;
+    struct lock_path locks;
+    struct allocation_path allocation;
+};
+
+enum { HOOK_COUNT = CAUSE_OTHER + OTHER_EVENTS - CAUSE_ALLOCATION };
+
+/* How often a hook is sampled. All zeros for one that is not in use. */
+struct pace {
+    __u32 interval;
+    __u32 amount;             /* that each call stands for, unless it measures that itself */
+    __u32 samples_per_stride; /* in a window and on a CPU, before the stride is made longer */
+};
+
+/* What the programs are loaded to do. */
+struct duties {
+    struct pace paces[HOOK_COUNT]; /* by cause, from CAUSE_ALLOCATION */
+    __u8 follows_switches;
+    __u8 samples_every_tick;   /* and not only those that may delay a safepoint */
+    __u8 samples_every_switch; /* and not only waits for locks */
+    __u8 watches_safepoints;
+    __u8 follows_locks;
+    __u8 follows_owners;
 };

@@ -2,12 +2,9 @@
 #pragma once
 
 #include "bpf/chunks.bpf.h"
+#include "bpf/locks.bpf.h"
+#include "bpf/thinning.bpf.h"
 #include "bpf/threads.bpf.h"
-
-/* Userspace drains on a timer. It is woken early when this many bytes are waiting. */
-const volatile __u64 wake_threshold;
-
-__u64 lost_samples;
 
 /* What is known before a sample has room in the ring. */
 struct moment {
@@ -16,6 +13,8 @@ struct moment {
     const struct user_registers *registers;
     struct thread_facts thread;
     struct thread_totals totals;
+    struct lock_wait wait;
+    __u64 amount, klass;
     __u64 time;
     __u64 jvm_thread;
     __u64 stack_start, stack_size;
@@ -86,6 +85,9 @@ static __always_inline void fill_from_kernel(struct sample *sample, const struct
     sample->totals = moment->totals;
     sample->cause = moment->cause;
     sample->weight = moment->weight;
+    sample->amount = moment->amount;
+    sample->klass = moment->klass;
+    sample->wait = moment->wait;
     sample->pid = moment->pid;
     sample->tid = moment->thread.tid;
     sample->kernel_tid = moment->thread.kernel_tid;
@@ -99,23 +101,31 @@ static __always_inline void fill_from_kernel(struct sample *sample, const struct
     bpf_probe_read_kernel(sample->registers, sizeof(*moment->registers), moment->registers);
 }
 
+/* The instruction that a uprobe has displaced runs in a page of the kernel's. */
+static __always_inline void restore_probed_pc(struct sample *sample, struct task_struct *task)
+{
+    __u64 *pc = program_counter((struct user_registers *)sample->registers);
+    struct uprobe_task *probed = probe_state_of(task);
+
+    if (probed && *pc - BPF_CORE_READ(probed, xol_vaddr) <= LONGEST_INSTRUCTION)
+        *pc += BPF_CORE_READ(probed, vaddr) - BPF_CORE_READ(probed, xol_vaddr);
+}
+
 static __always_inline void fill_and_submit(struct sample *sample, const struct moment *moment, void *context)
 {
     fill_from_kernel(sample, moment);
+    restore_probed_pc(sample, moment->task);
     copy_jvm_thread(sample, moment->target, moment->jvm_thread);
+    if (duties.follows_owners)
+        copy_owner_keys(&sample->owner_keys, moment->target, moment->jvm_thread);
     set_kernel_frame_count(sample, moment->is_in_kernel ? bpf_get_stack(context, sample->kernel_frames,
                                                                         sizeof(sample->kernel_frames), 0)
                                                         : 0);
 
+    /* Userspace drains on a timer, and is woken early when a quarter of the ring is waiting. */
     bool wake = copy_counters(sample, moment->target) || moment->wake ||
-                bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > wake_threshold;
+                bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_size / 4;
     bpf_ringbuf_submit(sample, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
-}
-
-static __always_inline bool count_lost(void)
-{
-    __sync_fetch_and_add(&lost_samples, 1);
-    return false;
 }
 
 /* The ring only reserves constant sizes, so a stack travels in the smallest class that holds it. */
@@ -169,7 +179,7 @@ static __always_inline bool begin_moment(struct moment *moment, struct task_stru
     __u32 pid = visible_pid(task, kernel_pid);
     struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
 
-    if (!target)
+    if (!target || !is_admitted(task, target))
         return false;
     *moment = (struct moment){.task = task,
                               .target = target,
@@ -191,18 +201,32 @@ static __always_inline void locate_stack(struct moment *moment, __u32 kernel_tid
     if (learn_thread(task, mm, kernel_tid, sp, &moment->thread, modern))
         moment->wake |= moment->target->flags & WAKE_ON_NEW_THREAD;
 
-    moment->flags = !mm ? SAMPLE_EXITING : !sp ? SAMPLE_KERNEL_ONLY : 0;
+    moment->flags |= !mm ? SAMPLE_EXITING : !sp ? SAMPLE_KERNEL_ONLY : 0;
     moment->stack_start = sp - BYTES_BELOW_SP;
-    __u64 size = moment->flags ? 0 : moment->thread.stack.end - moment->stack_start;
+    __u64 size = moment->flags & SAMPLE_WITHOUT_STACK ? 0 : moment->thread.stack.end - moment->stack_start;
     moment->stack_size = size < SAMPLE_STACK_LIMIT ? size : SAMPLE_STACK_LIMIT;
 }
 
-/* Returns false if the sample was lost. */
+/* For the current thread. It stays 0 if that is none of the JVM's, or userspace has yet to find the slot. */
+static __always_inline void find_jvm_thread(struct moment *moment)
+{
+    if (!moment->jvm_thread && moment->target->thread_slot)
+        moment->jvm_thread = read_user_word(thread_pointer_of(moment->task) + moment->target->thread_slot);
+}
+
+/* Draws by the moment's weight, which grows while userspace falls behind. Returns whether a sample was sent.
+ */
 static __always_inline bool take_snapshot(struct moment *moment, void *context, bool modern)
 {
+    if (!draw_under_pressure(&moment->weight))
+        return false;
     locate_stack(moment, bpf_get_current_pid_tgid(), modern);
-    if (!moment->flags && moment->target->thread_slot)
-        moment->jvm_thread = read_user_word(moment->thread.thread_pointer + moment->target->thread_slot);
+    if (moment->flags & SAMPLE_WITHOUT_STACK)
+        moment->jvm_thread = 0;
+    else
+        find_jvm_thread(moment);
+    if (duties.follows_owners)
+        send_owners(moment->pid, moment->time);
     if (moment->jvm_thread &&
         !send_detached_frames(moment->pid, moment->time, moment->jvm_thread, moment->stack_start))
         return count_lost();

@@ -4,13 +4,10 @@
 #pragma once
 
 #include "bpf/snapshot.bpf.h"
-#include "bpf/thinning.bpf.h"
 
 /* A thread that switches rarely is always sampled, and a quiet one is not thinned for a storm that busy ones
  * make. */
 enum { SAMPLES_PER_WEIGHT_AND_THREAD = 2, QUIET_SWITCHES_PER_WINDOW = 48 };
-
-const volatile bool follows_switches;
 
 /* A survey passes over shorter absences. */
 __u64 shortest_surveyed_absence;
@@ -34,15 +31,12 @@ struct {
 static __always_inline void send_thread_event(enum record_type type, __u64 time,
                                               const struct switch_state *state)
 {
-    struct thread_event *event = bpf_ringbuf_reserve(&ring, sizeof(*event), 0);
+    struct thread_event *event = begin_thread_event(type, time, state->pid, state->tid);
 
     if (!event) {
         count_lost();
         return;
     }
-    fill_header(&event->header, type, time);
-    event->pid = state->pid;
-    event->tid = state->tid;
     event->left_at = state->left_at;
     event->woken_at = state->woken_at;
     event->totals = state->totals;
@@ -56,6 +50,8 @@ static __always_inline void note_arrival(struct task_struct *task)
 
     if (!state)
         return;
+    if (duties.follows_owners)
+        remove_waiter(state->tid);
     state->counted_until = bpf_ktime_get_ns();
     if (state->is_reported)
         send_thread_event(RECORD_RETURN, state->counted_until, state);
@@ -97,6 +93,11 @@ static __always_inline struct switch_state *update_totals(struct moment *moment)
     struct switch_state *state = find_or_add_state(moment, bpf_get_current_pid_tgid());
 
     if (state) {
+        /* A survey has met the thread between the scheduler's event and its arrival, and took it to be
+         * absent. */
+        if (state->is_reported)
+            send_thread_event(RECORD_RETURN, state->left_at, state);
+        state->left_at = state->is_reported = 0;
         count_running(state, moment->time);
         moment->totals = state->totals;
     }
@@ -140,6 +141,13 @@ static __always_inline void note_departure(void *context, bool is_preempted, boo
         return note_exit(kernel_ids);
     if (!begin_moment(&moment, task, kernel_ids >> 32) || is_peeking)
         return;
+    if (duties.follows_locks) {
+        find_jvm_thread(&moment);
+        find_lock_wait(&moment.wait, moment.target, moment.pid, moment.jvm_thread);
+    }
+    /* Userspace finds the slot from a sample. */
+    if (!duties.samples_every_switch && !moment.wait.address && moment.target->thread_slot)
+        return;
     struct switch_state *state = update_totals(&moment);
     if (!state) {
         count_lost();
@@ -148,10 +156,12 @@ static __always_inline void note_departure(void *context, bool is_preempted, boo
 
     moment.cause = is_preempted || run_state == TASK_RUNNING ? CAUSE_PREEMPTION : CAUSE_SLEEP;
     moment.weight = weight_of_switch(state, moment.time);
-    moment.is_in_kernel = true;
+    moment.is_in_kernel = duties.samples_every_switch;
     state->left_at = moment.time;
     state->woken_at = moment.cause == CAUSE_PREEMPTION ? moment.time : 0;
-    state->is_reported = is_drawn(moment.weight) && take_snapshot(&moment, context, modern);
+    if (duties.follows_owners && moment.wait.address)
+        add_waiter(moment.pid, state->tid, moment.jvm_thread);
+    state->is_reported = take_snapshot(&moment, context, modern);
     if (!state->is_reported)
         unsampled_absences++; /* only watched for change, so a lost update does no harm */
 }
@@ -197,7 +207,8 @@ static __always_inline int survey_task(struct bpf_iter__task *iterator, bool mod
         return 0;
     __u32 kernel_tid = BPF_CORE_READ(task, pid);
     struct sample *sample = bpf_map_lookup_elem(&survey_scratch, &zero);
-    if (!sample || run_state_of(task) & TASK_DEAD || (!is_peeking && !claim_absence(&moment, kernel_tid)))
+    if (!sample || run_state_of(task) & TASK_DEAD ||
+        (!is_peeking && (!duties.follows_switches || !claim_absence(&moment, kernel_tid))))
         return 0;
 
     locate_stack(&moment, kernel_tid, modern);

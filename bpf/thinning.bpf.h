@@ -6,12 +6,15 @@
 
 enum {
     THINNING_WINDOW_SHIFT = 27, /* about 130 ms */
-    /* In each window, this many samples are taken at each weight: 1, 4, 16 and so on. */
+    /* In each window and on each CPU, this many switches are sampled at each weight: 1, 4, 16 and so on. */
     SAMPLES_PER_WEIGHT_AND_CPU = 128,
     HEAVIEST_WEIGHT = 1 << 10,
 };
 
 enum storm_kind { STORM_OF_BUSY_THREADS, STORM_OF_QUIET_THREADS, STORM_KINDS };
+
+/* Events that were passed over because the ring was filling up. */
+__u64 shed_samples;
 
 struct storm {
     __u64 window;
@@ -49,5 +52,22 @@ static __always_inline __u32 weight_on_cpu(__u32 kind, __u64 time)
 
 static __always_inline bool is_drawn(__u32 weight)
 {
-    return weight == 1 || (bpf_get_prandom_u32() & (weight - 1)) == 0;
+    return weight == 1 || bpf_get_prandom_u32() % weight == 0;
+}
+
+/* Once the ring is half full, each further sixteenth halves the rate. A full ring would turn away large
+ * samples before small ones; this draw knows nothing of the sample. */
+static __always_inline bool draw_under_pressure(__u32 *weight)
+{
+    if (!is_drawn(*weight))
+        return false;
+    __u64 sixteenths = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) * 16 / ring_size;
+    if (sixteenths < 8)
+        return true;
+    __u32 pressure = 2U << sixteenths % 8;
+    *weight *= pressure;
+    if (is_drawn(pressure))
+        return true;
+    __sync_fetch_and_add(&shed_samples, 1);
+    return false;
 }

@@ -55,6 +55,11 @@ static __always_inline __u32 visible_tid(struct task_struct *task, __u32 kernel_
     return pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, thread_pid)) : kernel_tid;
 }
 
+static __always_inline bool is_admitted(struct task_struct *task, const struct target_config *target)
+{
+    return BPF_CORE_READ(task, group_leader, start_time) <= target->admitted_at;
+}
+
 /* libc puts the thread pointer just above a thread's frames; above the first thread's lie its arguments and
  * environment. Neither is worth copying. */
 static __always_inline void tighten(struct address_range *stack, __u64 sp, __u64 limit)

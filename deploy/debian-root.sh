@@ -1,6 +1,6 @@
 #!/bin/sh
 # Unpacks Debian packages of any suite and architecture into a directory, without touching the host's own apt state.
-# Does nothing if the directory exists. Usage: debian-root.sh [--alone] DIRECTORY SUITE ARCHITECTURE PACKAGE...
+# Does nothing if the directory holds those packages already. Usage: debian-root.sh [--alone] DIRECTORY SUITE ARCHITECTURE PACKAGE...
 # --alone leaves out their dependencies; for a package that only names another, it takes that one.
 set -eu
 
@@ -16,7 +16,9 @@ aarch64) architecture=arm64 ;;
 *) echo "$0: unknown architecture $3" >&2 && exit 2 ;;
 esac
 shift 3
-[ ! -d "$directory" ] || exit 0
+wanted="$*"
+[ "$(cat "$directory.packages" 2>/dev/null)" != "$wanted" ] || [ ! -d "$directory" ] || exit 0
+rm -rf "$directory"
 
 host_mirror() {
     # shellcheck disable=SC2016 # apt expands it
@@ -63,3 +65,4 @@ for package in "$work"/cache/archives/*.deb; do
         --exclude ./usr/share/doc --exclude ./usr/share/man --exclude ./usr/share/locale --exclude '*/lib/modules/*/kernel'
 done
 mv "$work/root" "$directory"
+echo "$wanted" >"$directory.packages"

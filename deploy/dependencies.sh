@@ -55,14 +55,17 @@ for purpose; do
     case $purpose in
     build)
         install_packages gcc make clang bpftool libc6-dev libbpf-dev libelf-dev libdw-dev libiberty-dev \
-            libxxhash-dev zlib1g-dev libjansson-dev libcap-dev libunistring-dev
+            libxxhash-dev zlib1g-dev libjansson-dev libcap-dev libunistring-dev libprotobuf-c-dev protobuf-c-compiler \
+            libncurses-dev libevent-dev libssl-dev
         ;;
     demo)
         install_command javac default-jdk-headless
         ;;
     test)
         install_packages python3 binutils strace util-linux libcmocka-dev libcapstone-dev chromium \
-            libtomcat10-embed-java libtomcat10-java libjetty9-java liblucene8-java libclojure-java
+            libtomcat10-embed-java libtomcat10-java libjetty9-java liblucene8-java libclojure-java \
+            protobuf-compiler runc tmux musl-tools openssl libclang-rt-dev man-db
+        install_command go golang-go
         install_jdks
         install_node_modules
         ;;

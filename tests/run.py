@@ -1,9 +1,27 @@
 """Runs the tests whose names contain any of the arguments, or all of them."""
 
+import multiprocessing
 import os
 import sys
+from concurrent.futures import ProcessPoolExecutor, as_completed
 
 from support import jdks, suite
+
+LANES = 2
+TESTS = suite.chosen(suite.discover(), sys.argv[1:])
+
+
+def run(index):
+    return suite.run(TESTS[index])
+
+
+def run_all():
+    """A test that compares times or rates has `runs_alone` set on its class, and gets the machine to itself."""
+    alone = [index for index, test in enumerate(TESTS) if getattr(test, "runs_alone", False)]
+    with ProcessPoolExecutor(LANES, multiprocessing.get_context("fork")) as pool:
+        shared = [pool.submit(run, index) for index in range(len(TESTS)) if index not in alone]
+        yield from (future.result() for future in as_completed(shared))
+    yield from map(run, alone)
 
 
 def main(patterns):
@@ -14,12 +32,13 @@ def main(patterns):
     missing = [version for version in jdks.ALL if version not in jdks.installed()]
     print(
         f"JDKs: {sorted(jdks.installed())}"
-        + (f"; {missing} are missing, and come only through micromamba" if missing else "")
+        + (f"; {missing} are missing, and come only through micromamba" if missing else ""),
+        flush=True,
     )
 
     outcomes = []
-    for test in suite.chosen(suite.discover(), patterns):
-        outcomes.append(outcome := suite.run(test))
+    for outcome in run_all():
+        outcomes.append(outcome)
         word = "FAIL" if outcome.faults else "skip" if outcome.skipped else "ok"
         print(
             f"{word:4} {outcome.name} ({outcome.skipped or f'{outcome.seconds:.1f} s'})\n{outcome.faults}",

@@ -7,7 +7,7 @@ JNI_FLAGS = -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 LIBRARY_SOURCES := $(filter-out user/cli/main.c,$(SOURCES))
-SANITIZED_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+SANITIZED_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/sanitized/%.o) $(MESSAGES:%=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(TEST_BUILD)/unit/%,$(wildcard tests/unit/*.c))
 NATIVE_WORKLOADS := $(addprefix $(TEST_BUILD)/native/,embed libjni.so libplugin_one.so libplugin_two.so)
 JAVA_SOURCES := $(wildcard tests/workloads/*.java tests/workloads/*/*.java tests/tools/*.java)
@@ -43,7 +43,7 @@ TIDIED = $(filter-out bpf/%,$(call SOURCE_FILES,c))
 lint:
 	@deploy/dependencies.sh build test lint
 	@$(MAKE) -s -j$(shell nproc) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' $(BUILD)/strict/hotwalk
-	@$(MAKE) -s -j$(shell nproc) $(BUILD)/capture.skel.h $(TIDIED:%=$(BUILD)/tidy/%.ok)
+	@$(MAKE) -s -j$(shell nproc) $(TIDIED:%=$(BUILD)/tidy/%.ok)
 	clang-tidy --quiet --checks='-bugprone-reserved-identifier,-cert-dcl*,-misc-unused-parameters' bpf/capture.bpf.c -- $(BPF_FLAGS) 2>/dev/null
 	@clang-format --dry-run --Werror $(FORMATTED_BY_CLANG)
 	$(PYTHON) -m support.workloads -Werror
@@ -51,10 +51,10 @@ lint:
 	$(BLACK) --check --diff tests
 	flake8 --max-line-length 130 --extend-ignore E203 tests
 	node_modules/.bin/eslint .
-	node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 user/output/page/page.js
+	node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 user/output/page/*.js
 	$(PRETTIER) --check $(FORMATTED_BY_PRETTIER)
 
-$(BUILD)/tidy/%.ok: % $(call SOURCE_FILES,h) .clang-tidy | $(BUILD)/capture.skel.h
+$(BUILD)/tidy/%.ok: % $(call SOURCE_FILES,h) .clang-tidy | $(GENERATED)
 	clang-tidy --quiet $< -- $(PROJECT_FLAGS) $(JNI_FLAGS) -w 2>/dev/null
 	mkdir -p $(@D) && touch $@
 
@@ -70,12 +70,11 @@ $(TEST_BUILD)/classes/.built: $(JAVA_SOURCES) tests/support/workloads.py
 	$(PYTHON) -m support.workloads
 	touch $@
 
-$(BUILD)/sanitized/%.o: %.c
+$(BUILD)/sanitized/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+	$(CC) $(PROJECT_FLAGS) $(SANITIZE) -MD -MP -c -o $@ $<
 
-$(addprefix $(BUILD)/sanitized/user/capture/,capture.o programs.o): $(BUILD)/capture.skel.h
-$(BUILD)/sanitized/user/output/flame_graph.o: $(wildcard user/output/page/*)
+$(BUILD)/sanitized/user/output/page.o: $(wildcard user/output/page/*)
 
 $(BUILD)/sanitized/libhotwalk.a: $(SANITIZED_OBJECTS)
 	rm -f $@
@@ -89,7 +88,7 @@ $(TEST_BUILD)/replay-fixture: $(addprefix $(BUILD)/sanitized/,tests/replay/repla
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 
-$(TEST_BUILD)/record-fixture: $(addprefix $(BUILD)/,tests/replay/record.o tests/replay/fixture.o $(LIBRARY_SOURCES:.c=.o))
+$(TEST_BUILD)/record-fixture: $(addprefix $(BUILD)/,tests/replay/record.o tests/replay/fixture.o $(LIBRARY_SOURCES:.c=.o) $(MESSAGES:=.o))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 

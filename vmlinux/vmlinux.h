@@ -18,11 +18,12 @@ enum {
     BPF_MAP_TYPE_HASH = 1,
     BPF_MAP_TYPE_ARRAY = 2,
     BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+    BPF_MAP_TYPE_LRU_HASH = 9,
     BPF_MAP_TYPE_RINGBUF = 27
 };
 enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP = 2 };
 enum { BPF_RB_AVAIL_DATA = 0 };
-enum { BPF_NOEXIST = 1 };
+enum { BPF_ANY = 0, BPF_NOEXIST = 1 };
 enum { TASK_RUNNING = 0, TASK_DEAD = 0x80 };
 
 #if defined(__TARGET_ARCH_x86_64)
@@ -83,6 +84,10 @@ struct vm_struct {
     unsigned int nr_pages;
 };
 
+struct uprobe_task {
+    unsigned long vaddr, xol_vaddr;
+};
+
 struct task_struct {
     unsigned int __state;
     int pid, tgid;
@@ -93,7 +98,8 @@ struct task_struct {
     struct mm_struct *mm;
     struct task_struct *group_leader;
     struct pid *thread_pid;
-    __u64 self_exec_id;
+    __u64 self_exec_id, start_time;
+    struct uprobe_task *utask;
     struct thread_struct thread;
 };
 

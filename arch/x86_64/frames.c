@@ -61,6 +61,18 @@ static uint64_t uncolour(uint64_t reference)
     return reference >> (13 + __builtin_ctzll(reference >> 12 | 8));
 }
 
+/* The trap leaves pc behind the breakpoint's one byte, and the kernel then carries out a push by itself. The
+ * alignment of sp tells whether that has happened. */
+static void settle_at_probe(struct registers *registers, uint64_t entry)
+{
+    uint64_t *sp = &registers->value[arch_x86_64.sp];
+
+    if (registers->value[REGISTER_PC] - entry > 1)
+        return;
+    registers->value[REGISTER_PC] = entry;
+    *sp += *sp % 16 ? 0 : 8;
+}
+
 const struct arch arch_x86_64 = {
     .name = "x86_64",
     .elf_machine = EM_X86_64,
@@ -81,6 +93,7 @@ const struct arch arch_x86_64 = {
     .sender_sp_register = sender_sp_register,
     .load_registers = load_registers,
     .decode = x86_64_decode,
+    .settle_at_probe = settle_at_probe,
     .signal_return_rule = signal_return_rule,
     .return_address_mask = UINT64_MAX,
     .accepts_sender_sp = accepts_sender_sp,

@@ -40,6 +40,8 @@ def check_virtual_threads(test, profile):
 
 
 class ChangingCode(unittest.TestCase):
+    runs_alone = True
+
     @each(VIRTUAL_THREAD_SETUPS)
     def test_virtual_threads_are_whole(self, version, *options):
         command = simple("Virtual", 100).command(jdks.get(version), "-Xmx128m", *options)

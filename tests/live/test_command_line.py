@@ -36,6 +36,8 @@ class WithJvm(unittest.TestCase):
 
 
 class Targets(WithJvm):
+    runs_alone = True
+
     def test_main_class(self):
         jvm = self.start()
         result = running.hotwalk("record", "-d", "500ms", "Known")

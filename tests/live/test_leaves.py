@@ -21,6 +21,8 @@ def flag_is_set(jdk, pid):
 
 
 class Leaves(unittest.TestCase):
+    runs_alone = True
+
     @each((8, 21))
     def test_coarse_leaves_show_hot_loops_and_invent_nothing_on_jdk(self, version):
         jdk = jdks.get(version)

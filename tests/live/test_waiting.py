@@ -75,6 +75,8 @@ def profile_waits(*arguments, mode=()):
 
 
 class Wall(unittest.TestCase):
+    runs_alone = True
+
     def assert_adds_up(self, profile, idle_threads, tolerance=0.02):
         for kind, threads in thread_counts(idle_threads).items():
             share = profile.count(rf"Crowd\.{kind}\b") / (threads * profile.stats["duration_ns"])
@@ -144,6 +146,8 @@ class Wall(unittest.TestCase):
 
 
 class Selection(unittest.TestCase):
+    runs_alone = True
+
     @each({"cpu": "cpu", "wall": "wall"})
     def test_the_busy_thread_is_sampled_on_every_tick(self, event):
         options = ("-e", event, "--state", "java", "--threads-per-tick", "5")
@@ -191,6 +195,8 @@ class Selection(unittest.TestCase):
 
 
 class OffCpu(unittest.TestCase):
+    runs_alone = True
+
     def test_known_waits(self):
         profile, measured = profile_waits("-e", "offcpu", "--show-state")
         for method, state in (

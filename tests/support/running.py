@@ -97,6 +97,7 @@ class Profile:
     text: str
     stats: dict
     messages: str = ""
+    printed: str = ""  # by a command
 
     def __post_init__(self):
         lines = (line.rsplit(" ", 1) for line in self.text.split("\n") if line)
@@ -121,15 +122,16 @@ def record(*arguments, seconds=1, interval_us=500, **options):
     with tempfile.TemporaryDirectory() as directory:
         output, stats = Path(directory, "out.collapsed"), Path(directory, "stats.json")
         timing = [
-            "-i",
-            f"{interval_us * machine.slowness}us",
+            *(["-i", f"{interval_us * machine.slowness}us"] if interval_us else []),
             *(["-d", seconds * machine.slowness] if seconds else []),
         ]
         result = hotwalk(
             *timing, "-f", output, "--stats", stats, *arguments, outputs=(output, stats), **options
         )
         assert result.returncode == 0, result.stderr
-        return Profile(output.read_text(encoding="utf-8"), json.loads(stats.read_text()), result.stderr)
+        return Profile(
+            output.read_text(encoding="utf-8"), json.loads(stats.read_text()), result.stderr, result.stdout
+        )
 
 
 def profile(command, *arguments, **options):

@@ -38,3 +38,17 @@ void map_put(struct map *map, uint64_t key, void *value);
 void *map_remove(struct map *map, uint64_t key);
 /* Empties the map, passing each value to `destroy` unless that is NULL. */
 void map_clear(struct map *map, void (*destroy)(void *));
+
+/* The value in the first slot from `*index` on that has one, or NULL. */
+static inline void *map_next(const struct map *map, size_t *index)
+{
+    while (*index < map->capacity)
+        if (map->slots[(*index)++].value)
+            return map->slots[*index - 1].value;
+    return NULL;
+}
+
+/* The map must not change meanwhile, and `break` does not end it. */
+#define map_for_each(type, item, map)                                                                        \
+    for (size_t item##_index = 0; item##_index < (map)->capacity;)                                           \
+        for (type *item = map_next(map, &item##_index); item; item = NULL)

@@ -35,6 +35,14 @@ char *text_printable(const char *bytes, size_t size, const char *reserved)
     return out;
 }
 
+char *text_make_printable(char *text, const char *reserved)
+{
+    char *printable = text_printable(text, strlen(text), reserved);
+
+    free(text);
+    return printable;
+}
+
 char *text_from_utf16(const uint16_t *units, size_t count)
 {
     char *out = alloc_zeroed(count + 1, MAX_UTF8_BYTES);

@@ -7,6 +7,8 @@
 
 /* Replaces invalid UTF-8 with U+FFFD, and control, line-breaking and `reserved` characters with '_'. */
 char *text_printable(const char *bytes, size_t size, const char *reserved);
+/* The same for a string, which it frees. */
+char *text_make_printable(char *text, const char *reserved);
 char *text_from_utf16(const uint16_t *units, size_t count);
 char *text_from_latin1(const uint8_t *bytes, size_t count);
 /* The encoding of class files, which spells each half of a surrogate pair separately. */

@@ -57,11 +57,6 @@ struct capture *capture_open(const struct capture_options *options)
     return NULL;
 }
 
-void capture_stop(struct capture *capture)
-{
-    programs_detach(&capture->programs);
-}
-
 void capture_close(struct capture *capture)
 {
     if (!capture)
@@ -85,6 +80,21 @@ void capture_remove_target(struct capture *capture, pid_t pid)
     bpf_map__delete_elem(capture->programs.bpf->maps.targets, &pid, sizeof(pid), 0);
 }
 
+int capture_add_probe(struct capture *capture, pid_t pid, enum sample_cause cause, int fd, uint64_t offset)
+{
+    return programs_add_probe(&capture->programs, pid, cause, fd, offset);
+}
+
+void capture_remove_probes(struct capture *capture, pid_t pid)
+{
+    programs_remove_probes(&capture->programs, pid);
+}
+
+void capture_forget_candidate(struct capture *capture, pid_t pid)
+{
+    bpf_map__delete_elem(capture->programs.bpf->maps.candidates, &pid, sizeof(pid), 0);
+}
+
 int capture_wakeup_fd(const struct capture *capture)
 {
     return ring_buffer__epoll_fd(capture->ring);
@@ -99,6 +109,11 @@ void capture_drain(struct capture *capture)
 uint64_t capture_lost(const struct capture *capture)
 {
     return capture->programs.bpf->bss->lost_samples;
+}
+
+uint64_t capture_shed(const struct capture *capture)
+{
+    return capture->programs.bpf->bss->shed_samples;
 }
 
 void capture_survey(struct capture *capture, uint64_t shortest, survey_handler *handle)
@@ -127,7 +142,8 @@ void capture_survey(struct capture *capture, uint64_t shortest, survey_handler *
 
 void capture_peek(struct capture *capture, survey_handler *handle)
 {
-    capture_survey(capture, 0, handle);
+    if (capture->programs.survey)
+        capture_survey(capture, 0, handle);
     capture->programs.bpf->bss->is_peeking = false;
 }
 
@@ -138,6 +154,12 @@ bool capture_is_still_absent(const struct capture *capture, const struct sample 
     return bpf_map__lookup_elem(capture->programs.bpf->maps.switch_states, &sample->kernel_tid,
                                 sizeof(sample->kernel_tid), &state, sizeof(state), 0) == 0 &&
            state.left_at == sample->header.time;
+}
+
+void capture_add_waiter(struct capture *capture, const struct sample *sample)
+{
+    capture->programs.bpf->bss->waiters[sample->tid % WAITER_SLOTS] =
+        (struct waiter){sample->pid, sample->tid, sample->jvm_thread};
 }
 
 uint64_t capture_unsampled_absences(const struct capture *capture)

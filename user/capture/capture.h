@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "capture/assembly.h"
+#include "capture/catalog.h"
 
 struct capture;
 
@@ -17,10 +18,15 @@ struct capture_handlers {
 
 struct capture_options {
     uint64_t interval; /* nanoseconds of CPU time between samples; 0 for no timer */
-    bool follows_switches;
+    struct duties duties;
+    struct source others[OTHER_EVENTS];
+    size_t other_count;
+    bool finds_candidates;
     const char *btf_path; /* NULL: the kernel's own */
     struct capture_handlers handlers;
 };
+
+#define pace_of(duties, cause) (&(duties)->paces[(cause)-CAUSE_ALLOCATION])
 
 /* Reports what is wrong and returns NULL on failure. Nothing is sampled until there is a target. */
 struct capture *capture_open(const struct capture_options *options);
@@ -28,7 +34,13 @@ void capture_close(struct capture *capture);
 
 int capture_set_target(struct capture *capture, pid_t pid, const struct target_config *config);
 void capture_remove_target(struct capture *capture, pid_t pid);
-void capture_stop(struct capture *capture);
+/* Puts a probe on a function, in this process only. `cause` is one of the hooks'. Returns 0 or a negative
+ * errno. */
+int capture_add_probe(struct capture *capture, pid_t pid, enum sample_cause cause, int fd, uint64_t offset);
+/* This takes the kernel tens of milliseconds for each. */
+void capture_remove_probes(struct capture *capture, pid_t pid);
+/* BPF tells of a candidate only once, until this is called. */
+void capture_forget_candidate(struct capture *capture, pid_t pid);
 
 /* Readable when BPF asks for an early drain. */
 int capture_wakeup_fd(const struct capture *capture);
@@ -36,8 +48,8 @@ int capture_wakeup_fd(const struct capture *capture);
 void capture_drain(struct capture *capture);
 /* Samples that found the ring full. */
 uint64_t capture_lost(const struct capture *capture);
-
-/* The rest needs follows_switches. */
+/* Events that were passed over to keep the ring from filling up. */
+uint64_t capture_shed(const struct capture *capture);
 
 /* The sample has room for a stack of SAMPLE_STACK_LIMIT, and nothing from the target's memory yet. Returns
  * whether the survey should go on. */
@@ -46,11 +58,16 @@ typedef bool survey_handler(void *context, struct sample *sample);
 /* Shows the targets' threads, so that what BPF needs to know can be learnt from them. Sampling begins after
  * this. */
 void capture_peek(struct capture *capture, survey_handler *handle);
+
+/* The rest needs follows_switches. */
+
 /* Finds the targets' threads that are off the CPU unreported: all that were never seen, and those that left
  * unsampled at least `shortest` ago. It wakes none, and drains the ring as it goes. */
 void capture_survey(struct capture *capture, uint64_t shortest, survey_handler *handle);
 /* Whether a surveyed thread has stayed off the CPU, so that what was read of its memory since is true of it.
  */
 bool capture_is_still_absent(const struct capture *capture, const struct sample *sample);
+/* For a thread that began to wait for a lock unseen. */
+void capture_add_waiter(struct capture *capture, const struct sample *sample);
 /* Changes whenever a thread leaves the CPU unsampled. */
 uint64_t capture_unsampled_absences(const struct capture *capture);

@@ -39,14 +39,14 @@ int kernel_require_privileges(void)
                        "CAP_SYS_PTRACE");
 }
 
-static bool has_own_btf(void)
+bool kernel_has_own_btf(void)
 {
     return access(KERNEL_BTF, R_OK) == 0;
 }
 
 int kernel_require_btf(const char *path)
 {
-    if (!path && has_own_btf())
+    if (!path && kernel_has_own_btf())
         return 0;
     if (!path)
         return log_failure(ENOENT, "the kernel's BTF is missing from " KERNEL_BTF
@@ -67,10 +67,10 @@ int kernel_require_btf(const char *path)
 
 int kernel_require_iterators(void)
 {
-    if (has_own_btf())
+    if (kernel_has_own_btf())
         return 0;
     return log_failure(ENOTSUP, "finding sleeping threads needs the kernel's own BTF, which --btf cannot "
-                                "replace; use -e cpu, or a kernel built with CONFIG_DEBUG_INFO_BTF=y");
+                                "replace; use another event, or a kernel built with CONFIG_DEBUG_INFO_BTF=y");
 }
 
 bool kernel_read_setting(const char *path, char *text, size_t size)
@@ -100,7 +100,8 @@ int kernel_require_interval(uint64_t interval)
 
 bool kernel_is_modern(void)
 {
-    return has_own_btf() && libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_find_vma, NULL) == 1;
+    return kernel_has_own_btf() &&
+           libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_find_vma, NULL) == 1;
 }
 
 uint32_t kernel_pid_namespace(void)
@@ -111,7 +112,7 @@ uint32_t kernel_pid_namespace(void)
     return stat("/proc/self/ns/pid", &status) || status.st_ino == initial ? 0 : (uint32_t)status.st_ino;
 }
 
-void kernel_drop_privileges(void)
+void kernel_drop_privileges(bool adds_probes_later)
 {
     static const cap_value_t needed[] = {
         CAP_BPF,                /* to tell BPF what has been learnt about a target */
@@ -121,10 +122,13 @@ void kernel_drop_privileges(void)
         CAP_CHOWN,              /* to give the files to the user who called sudo, */
         CAP_FOWNER,             /* and to replace that user's older ones */
         CAP_KILL,               /* to pass signals on to a command */
+        CAP_PERFMON,            /* only to add probes, */
+        CAP_SYS_ADMIN,          /* for which newer kernels want this */
     };
+    size_t count = ARRAY_LENGTH(needed) - (adds_probes_later ? 0 : 2);
     cap_t kept = cap_init();
 
-    for (size_t i = 0; i < ARRAY_LENGTH(needed); i++) {
+    for (size_t i = 0; i < count; i++) {
         /* Container runtimes that predate CAP_BPF grant its parent instead. */
         cap_value_t held =
             needed[i] == CAP_BPF && !kernel_has_capability(CAP_BPF) ? CAP_SYS_ADMIN : needed[i];

@@ -14,10 +14,11 @@ int kernel_require_interval(uint64_t interval);
 /* The first line of a file in /proc or /sys. */
 bool kernel_read_setting(const char *path, char *text, size_t size);
 bool kernel_has_capability(int capability);
+bool kernel_has_own_btf(void);
 /* Whether BPF has the helpers that came with 5.17. */
 bool kernel_is_modern(void);
 /* The inode of this process's pid namespace; 0 for the initial one. */
 uint32_t kernel_pid_namespace(void);
 
 /* Gives up every capability that a running recording does not need. */
-void kernel_drop_privileges(void);
+void kernel_drop_privileges(bool adds_probes_later);

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <sys/syscall.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -12,11 +12,10 @@ enum {
     RING_BYTES_PER_CPU = 2 << 20,
     SMALLEST_RING = 8 << 20,
     LARGEST_RING = 256 << 20,
-    MAX_THREADS = 1 << 16
+    MAX_THREADS = 1 << 16,
+    MAX_METERS = 1 << 14,
+    MAX_CANDIDATES = 1 << 12
 };
-
-/* The form of a program that suits this kernel. */
-#define FORM(bpf, name, is_modern) ((is_modern) ? (bpf)->progs.name : (bpf)->progs.name##_legacy)
 
 static int print_library_message(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -32,27 +31,65 @@ static uint32_t ring_size(size_t cpu_count)
     return size;
 }
 
-static int load(struct programs *programs, const struct capture_options *options, bool is_modern)
+/* The form of a program that suits this kernel. */
+static struct bpf_program *form_of(const struct programs *programs, const char *name)
+{
+    char full_name[64];
+
+    snprintf(full_name, sizeof(full_name), "%s%s", name, programs->is_modern ? "" : "_legacy");
+    return bpf_object__find_program_by_name(programs->bpf->obj, full_name);
+}
+
+static struct bpf_program *other_program(const struct programs *programs, enum source_kind kind, size_t slot)
+{
+    char name[32];
+
+    snprintf(name, sizeof(name), "on_%s_%zu", (const char *[]){"counter", "tracepoint", "function"}[kind],
+             slot);
+    return form_of(programs, name);
+}
+
+/* Only these events tell the wait for a CPU from the wait before it. */
+static bool needs_wakeups(const struct capture_options *options)
+{
+    return options->duties.follows_switches && options->duties.samples_every_switch;
+}
+
+static void choose_programs(const struct programs *programs, const struct capture_options *options)
+{
+    const struct duties *duties = &options->duties;
+    struct bpf_program *program;
+
+    bpf_object__for_each_program (program, programs->bpf->obj)
+        bpf_program__set_autoload(program, false);
+    bpf_program__set_autoload(form_of(programs, "on_timer"), options->interval);
+    bpf_program__set_autoload(form_of(programs, "on_switch"), duties->follows_switches);
+    bpf_program__set_autoload(form_of(programs, "survey"), kernel_has_own_btf());
+    bpf_program__set_autoload(form_of(programs, "on_allocation"),
+                              pace_of(duties, CAUSE_ALLOCATION)->interval);
+    bpf_program__set_autoload(form_of(programs, "on_exception"), pace_of(duties, CAUSE_EXCEPTION)->interval);
+    bpf_program__set_autoload(programs->bpf->progs.on_wakeup, needs_wakeups(options));
+    bpf_program__set_autoload(programs->bpf->progs.on_fork, options->finds_candidates);
+    for (size_t slot = 0; slot < options->other_count; slot++)
+        bpf_program__set_autoload(other_program(programs, options->others[slot].kind, slot), true);
+}
+
+static int load(struct programs *programs, const struct capture_options *options)
 {
     LIBBPF_OPTS(bpf_object_open_opts, open_options, .btf_custom_path = options->btf_path);
     struct capture_bpf *bpf = programs->bpf = capture_bpf__open_opts(&open_options);
-    struct bpf_program *program;
+    const struct duties *duties = &options->duties;
 
     if (!bpf)
         return -errno;
-    bpf_object__for_each_program (program, bpf->obj)
-        bpf_program__set_autoload(program, false);
-    bpf_program__set_autoload(FORM(bpf, on_timer, is_modern), options->interval);
-    bpf_program__set_autoload(FORM(bpf, on_switch, is_modern), options->follows_switches);
-    bpf_program__set_autoload(FORM(bpf, survey, is_modern), options->follows_switches);
-    bpf_program__set_autoload(bpf->progs.on_wakeup, options->follows_switches);
-
-    uint32_t size = ring_size(programs->cpu_count);
-    bpf_map__set_max_entries(bpf->maps.ring, size);
-    bpf_map__set_max_entries(bpf->maps.switch_states, options->follows_switches ? MAX_THREADS : 1);
-    bpf->rodata->follows_switches = options->follows_switches;
-    bpf->bss->is_peeking = options->follows_switches;
-    bpf->rodata->wake_threshold = size / 4;
+    choose_programs(programs, options);
+    bpf_map__set_max_entries(bpf->maps.ring, ring_size(programs->cpu_count));
+    bpf_map__set_max_entries(bpf->maps.switch_states, duties->follows_switches ? MAX_THREADS : 1);
+    bpf_map__set_max_entries(bpf->maps.meters, pace_of(duties, CAUSE_ALLOCATION)->interval ? MAX_METERS : 1);
+    bpf_map__set_max_entries(bpf->maps.candidates, options->finds_candidates ? MAX_CANDIDATES : 1);
+    bpf->rodata->duties = *duties;
+    bpf->bss->is_peeking = true;
+    bpf->rodata->ring_size = ring_size(programs->cpu_count);
     bpf->rodata->page_size = (uint32_t)getpagesize();
     bpf->rodata->pid_namespace = kernel_pid_namespace();
     return capture_bpf__load(bpf);
@@ -61,46 +98,53 @@ static int load(struct programs *programs, const struct capture_options *options
 static bool keep(struct programs *programs, struct bpf_link *link)
 {
     if (link)
-        vector_push(&programs->links, link);
+        vector_push(&programs->attachments, (struct attachment){link, 0});
     return link;
 }
 
-/* Events are per CPU and not per thread, so a new thread is followed from its first instruction. */
-static int attach_timers(struct programs *programs, const struct bpf_program *program, uint64_t interval)
+static int refuse_source(const struct source *source, int cpu, int error)
 {
-    struct perf_event_attr timer = {
-        .size = sizeof(timer),
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = interval,
-        .exclude_idle = 1,
-        .disabled = 1,
-    };
+    if (source->type != PERF_TYPE_SOFTWARE && (error == ENOENT || error == EOPNOTSUPP || error == EINVAL))
+        return log_failure(error, "this machine cannot sample %s; 'hotwalk list' shows what it can",
+                           source->name);
+    return log_failure(error,
+                       "cannot start %s on CPU %d: %s; allow perf_event_open, and keep "
+                       "kernel.perf_event_paranoid under 3 or grant CAP_SYS_ADMIN",
+                       source->name, cpu, strerror(error));
+}
 
-    for (size_t cpu = 0; cpu < programs->cpu_count; cpu++) {
-        int fd = (int)syscall(SYS_perf_event_open, &timer, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+/* Events are per CPU and not per thread, so a new thread is followed from its first instruction. A tracepoint
+ * runs its program on every CPU, wherever it was opened. */
+static int attach_source(struct programs *programs, const struct bpf_program *program,
+                         const struct source *source)
+{
+    int first = source->kind == SOURCE_TRACEPOINT ? sched_getcpu() : 0;
+    int end = source->kind == SOURCE_TRACEPOINT ? first + 1 : (int)programs->cpu_count;
+
+    for (int cpu = first; cpu < end; cpu++) {
+        int fd = catalog_open(source, cpu);
         if (fd < 0 && errno == ENODEV) /* offline */
             continue;
         if (fd < 0 || !keep(programs, bpf_program__attach_perf_event(program, fd))) {
             int error = errno;
             if (fd >= 0)
                 close(fd);
-            return log_failure(error,
-                               "cannot start the timer on CPU %zu: %s; allow perf_event_open, and keep "
-                               "kernel.perf_event_paranoid under 3 or grant CAP_SYS_ADMIN",
-                               cpu, strerror(error));
+            return refuse_source(source, cpu, error);
         }
     }
     return 0;
 }
 
-static int attach_to_scheduler(struct programs *programs, bool is_modern)
+static int attach_to_scheduler(struct programs *programs, const struct capture_options *options)
 {
     const struct capture_bpf *bpf = programs->bpf;
 
-    if (keep(programs, bpf_program__attach(bpf->progs.on_wakeup)) &&
-        keep(programs, bpf_program__attach(FORM(bpf, on_switch, is_modern))) &&
-        keep(programs, programs->survey = bpf_program__attach(FORM(bpf, survey, is_modern))))
+    if ((!options->finds_candidates || keep(programs, bpf_program__attach(bpf->progs.on_fork))) &&
+        (!needs_wakeups(options) || keep(programs, bpf_program__attach(bpf->progs.on_wakeup))) &&
+        (!options->duties.follows_switches ||
+         keep(programs, bpf_program__attach(form_of(programs, "on_switch")))) &&
+        (!kernel_has_own_btf() ||
+         keep(programs, programs->survey = bpf_program__attach(form_of(programs, "survey")))))
         return 0;
     int error = errno;
     return log_failure(error, "cannot follow the scheduler: %s; use a kernel built with CONFIG_BPF_EVENTS=y",
@@ -109,38 +153,67 @@ static int attach_to_scheduler(struct programs *programs, bool is_modern)
 
 int programs_start(struct programs *programs, const struct capture_options *options)
 {
+    const struct source timer = {SOURCE_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
+                                 options->interval, "the timer"};
+
     libbpf_set_print(print_library_message);
     if (kernel_require_privileges() || kernel_require_btf(options->btf_path) ||
         (options->interval && kernel_require_interval(options->interval)) ||
-        (options->follows_switches && kernel_require_iterators()))
+        (options->duties.follows_switches && kernel_require_iterators()))
         return -EPERM;
 
-    bool is_modern = kernel_is_modern();
     int cpu_count = libbpf_num_possible_cpus();
+    programs->is_modern = kernel_is_modern();
     programs->cpu_count = cpu_count > 0 ? (size_t)cpu_count : 0;
-    int error = cpu_count > 0 ? load(programs, options, is_modern) : cpu_count;
+    int error = cpu_count > 0 ? load(programs, options) : cpu_count;
     if (error)
         return log_failure(-error,
                            "the kernel refused the BPF program: %s; it needs Linux 5.10 or later, without "
                            "lockdown or a seccomp filter against bpf(). HOTWALK_DEBUG=1 shows the details",
                            strerror(-error));
-    if (options->follows_switches)
-        error = attach_to_scheduler(programs, is_modern);
+    error = attach_to_scheduler(programs, options);
     if (!error && options->interval)
-        error = attach_timers(programs, FORM(programs->bpf, on_timer, is_modern), options->interval);
+        error = attach_source(programs, form_of(programs, "on_timer"), &timer);
+    for (size_t slot = 0; !error && slot < options->other_count; slot++)
+        if (options->others[slot].kind != SOURCE_FUNCTION)
+            error = attach_source(programs, other_program(programs, options->others[slot].kind, slot),
+                                  &options->others[slot]);
     return error;
 }
 
-void programs_detach(struct programs *programs)
+/* The kernel ties a probe to a perf event, and takes it out when the descriptor closes, however hotwalk ends.
+ */
+int programs_add_probe(struct programs *programs, pid_t pid, enum sample_cause cause, int fd, uint64_t offset)
 {
-    vector_for_each (link, &programs->links)
-        bpf_link__destroy(*link);
-    vector_free(&programs->links);
-    programs->survey = NULL;
+    const struct bpf_program *program =
+        cause >= CAUSE_OTHER
+            ? other_program(programs, SOURCE_FUNCTION, cause - CAUSE_OTHER)
+            : form_of(programs, cause == CAUSE_ALLOCATION ? "on_allocation" : "on_exception");
+    char path[32];
+
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+    struct bpf_link *link = bpf_program__attach_uprobe(program, false, pid, path, offset);
+    if (!link)
+        return -errno;
+    vector_push(&programs->attachments, (struct attachment){link, pid});
+    return 0;
+}
+
+void programs_remove_probes(struct programs *programs, pid_t pid)
+{
+    for (size_t i = programs->attachments.count; i--;) {
+        struct attachment *attachment = &programs->attachments.items[i];
+        if (attachment->pid == pid) {
+            bpf_link__destroy(attachment->link);
+            *attachment = programs->attachments.items[--programs->attachments.count];
+        }
+    }
 }
 
 void programs_free(struct programs *programs)
 {
-    programs_detach(programs);
+    vector_for_each (attachment, &programs->attachments)
+        bpf_link__destroy(attachment->link);
+    vector_free(&programs->attachments);
     capture_bpf__destroy(programs->bpf);
 }

@@ -15,11 +15,17 @@ void destroy_skeleton(struct bpf_object_skeleton *skeleton);
 struct programs {
     struct capture_bpf *bpf;
     size_t cpu_count;
-    VECTOR(struct bpf_link *) links;
-    struct bpf_link *survey; /* one of the links */
+    bool is_modern;
+    VECTOR(struct attachment {
+        struct bpf_link *link;
+        pid_t pid; /* of a probe; otherwise 0 */
+    }) attachments;
+    struct bpf_link *survey; /* one of the attachments; NULL on a kernel without its own BTF */
 };
 
-/* Reports what is wrong and returns a negative errno on failure. All zeros may be passed to the other two. */
+/* Reports what is wrong and returns a negative errno on failure. All zeros may be passed to programs_free. */
 int programs_start(struct programs *programs, const struct capture_options *options);
-void programs_detach(struct programs *programs);
+int programs_add_probe(struct programs *programs, pid_t pid, enum sample_cause cause, int fd,
+                       uint64_t offset);
+void programs_remove_probes(struct programs *programs, pid_t pid);
 void programs_free(struct programs *programs);

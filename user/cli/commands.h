@@ -1,6 +1,6 @@
 /* Each command gets the arguments that follow its name, and returns the exit status. */
 #pragma once
 
-int record_main(int argc, char **argv);
-int dump_main(int argc, char **argv);
-int doctor_main(int argc, char **argv);
+typedef int command_main(int argc, char **argv);
+
+command_main record_main, dump_main, top_main, report_main, diff_main, agent_main, doctor_main, list_main;

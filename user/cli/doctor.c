@@ -116,8 +116,8 @@ static void describe_jvm(const struct jvm *jvm, pid_t pid)
         return;
     if (!jvm->vm.layout.stub_descriptions)
         say("note", "target",
-            "libjvm.so has no symbols, so its functions and stubs will have no names; install its debug "
-            "info");
+            "libjvm.so has no symbols, so its functions and stubs will have no names, and -e alloc and -e "
+            "safepoint are refused; install its debug info");
     if (!jvm->epochs.perf_addresses[PERF_UNLOADED])
         say("note", "target", "without perf data more must be read again and again; drop -XX:-UsePerfData");
     if (!jvm->flags.is_set[FLAG_DEBUG_NON_SAFEPOINTS])
@@ -129,12 +129,13 @@ static void describe_jvm(const struct jvm *jvm, pid_t pid)
 static void check_target(struct doctor *doctor)
 {
     struct profile profile = {0};
+    struct shelf shelf = {0};
     struct subject *subject = NULL;
     pid_list pids = {0};
 
     if (passes(doctor, "target", targets_resolve_one(doctor->target, &pids) == 0) &&
         passes(doctor, "target",
-               (subject = admit_jvm(pids.items[0], &profile, &(struct subject_options){0})))) {
+               (subject = admit_jvm(pids.items[0], &profile, &(struct subject_options){.shelf = &shelf})))) {
         describe_jvm(subject->jvm, pids.items[0]);
         subject_close(subject);
     }

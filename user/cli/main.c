@@ -9,8 +9,10 @@ int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
-        int (*run)(int argc, char **argv);
-    } commands[] = {{"record", record_main}, {"dump", dump_main}, {"doctor", doctor_main}};
+        command_main *run;
+    } commands[] = {{"record", record_main}, {"dump", dump_main}, {"top", top_main},
+                    {"report", report_main}, {"diff", diff_main}, {"agent", agent_main},
+                    {"doctor", doctor_main}, {"list", list_main}};
 
     argp_program_version = "hotwalk " HOTWALK_VERSION;
     argp_err_exit_status = EXIT_USAGE;

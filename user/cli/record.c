@@ -1,192 +1,195 @@
-#include "cli/commands.h"
-
 #include <inttypes.h>
-#include <signal.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "capture/kernel.h"
-#include "cli/child.h"
-#include "cli/targets.h"
-#include "pipeline/recording.h"
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "cli/session.h"
 
-enum { PROGRESS_PERIOD_MS = 500, DRAIN_NICENESS = -10 };
+enum { KEY_STATS = 256 };
+enum { PROGRESS_PERIOD_MS = 500, MOST_MOMENTS = 1 << 19 };
+/* Each chunk repeats its stacks and names, so they come less often as the recording goes on. */
+enum { FIRST_CHUNK_SECONDS = 1, LONGEST_CHUNK_SECONDS = 16 };
 
-struct session {
-    struct record_options options;
-    struct profile profile;
-    struct recording *recording;
-    struct child child;
-    pid_list pids;
-    VECTOR(struct destination) destinations;
-    int signal_fd;
+struct recorder {
+    struct session session;
+    struct file_options files;
+    struct view_options view;
+    const char *stats_path;
+
+    struct outputs outputs;
+    bool is_chunked;
+    struct profile earlier; /* the chunks so far, or just their facts if no other output wants them */
+    size_t most_moments;
 };
 
-static char *expand_path(const char *pattern, pid_t pid)
+static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    VECTOR(char) path = {0};
+    struct recorder *recorder = state->input;
 
-    for (const char *at = pattern; *at; at++) {
-        char piece[32] = {*at};
-        time_t now = time(NULL);
-        if (*at == '%' && at[1] == 'p')
-            snprintf(piece, sizeof(piece), "%d", pid);
-        else if (*at == '%' && at[1] == 't')
-            strftime(piece, sizeof(piece), "%Y%m%d-%H%M%S", localtime(&now));
-        at += *at == '%' && at[1] && strchr("pt%", at[1]);
-        vector_append(&path, piece, strlen(piece));
-    }
-    vector_push(&path, '\0');
-    return path.items;
+    if (key == KEY_STATS)
+        recorder->stats_path = argument;
+    else if (key == ARGP_KEY_INIT)
+        memcpy(state->child_inputs, (void *[]){&recorder->session.options, &recorder->files, &recorder->view},
+               3 * sizeof(void *));
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
 }
 
-static int open_destination(struct session *session, const char *pattern, writer *write)
+static const struct argp parser = {
+    .options = (const struct argp_option[]){{"stats", KEY_STATS, "FILE", 0,
+                                             "Write the counts of whole, broken and lost samples as JSON", 4},
+                                            {0}},
+    .parser = parse_option,
+    .children = (const struct argp_child[]){{&sampling_parser, 0, "Recording:", 1},
+                                            {&file_parser, 0, "Output:", 2},
+                                            {&view_parser, 0, "Stacks:", 3},
+                                            {0}},
+    .args_doc = "[record] PID...\n[record] MAIN_CLASS\n[record] --all-jvms\n[record] -- COMMAND...",
+    .doc = "Profiles a HotSpot JVM from outside: no agent, flag, signal or safepoint.\v"
+           "Other commands, each with its own --help:\n"
+           "  hotwalk top [TARGET]        shows the hottest methods and threads, live\n"
+           "  hotwalk dump PID            prints every thread's stack, even of a stuck JVM\n"
+           "  hotwalk report FILE...      merges, filters and converts profiles\n"
+           "  hotwalk diff OLD NEW        shows what has changed between two\n"
+           "  hotwalk agent               profiles continuously, to files or a server\n"
+           "  hotwalk list                shows the events that this machine has\n"
+           "  hotwalk doctor [PID]        says what keeps hotwalk from working here\n\n"
+           "Examples:\n"
+           "  sudo hotwalk -d 30 -f profile.html 4711\n"
+           "  sudo hotwalk -e cpu,alloc,lock -f all.jfr com.example.Server\n"
+           "  sudo hotwalk -e wall -t -f threads.collapsed --all-jvms\n"
+           "  sudo hotwalk -i 1ms -- java -jar app.jar",
+};
+
+static int open_outputs(struct recorder *recorder)
 {
-    struct destination destination;
-    char *path = expand_path(pattern, session->pids.items[0]);
-    int error = destination_open(&destination, path, write);
+    static const struct format stats = {.write = write_stats};
+    struct session *session = &recorder->session;
+    pid_t pid = session->pids.count ? session->pids.items[0] : getpid();
 
-    vector_push(&session->destinations, destination);
-    free(path);
-    return error;
-}
-
-static int open_destinations(struct session *session)
-{
-    const struct record_options *options = &session->options;
-
-    vector_for_each (path, &options->paths)
-        if (open_destination(session, *path, options->format ? options->format : writer_by_path(*path)))
+    vector_for_each (path, &recorder->files.paths)
+        if (outputs_add(&recorder->outputs, *path, options_format_of(&recorder->files, *path), pid))
             return -1;
-    return options->stats_path ? open_destination(session, options->stats_path, write_stats) : 0;
-}
-
-/* From here on a signal ends the recording in good order, and a closed pipe is an error like any other. */
-static void catch_signals(struct session *session)
-{
-    sigset_t signals;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    session->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
-    signal(SIGPIPE, SIG_IGN);
-}
-
-/* There is a descriptor for each CPU and each library. And on a busy host samples must not wait for a turn on
- * the CPU until the ring is full or their code is gone: a higher priority makes the same work come sooner. */
-static void raise_limits(void)
-{
-    struct rlimit limit;
-
-    if (getpriority(PRIO_PROCESS, 0) == 0)
-        setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS);
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
-static int start(struct session *session)
-{
-    const struct record_options *options = &session->options;
-
-    if (kernel_require_privileges() || (options->command ? child_prepare(&session->child, options->command)
-                                                         : targets_resolve(options, &session->pids)))
+    if (recorder->stats_path && outputs_add(&recorder->outputs, recorder->stats_path, &stats, pid))
         return -1;
-    if (options->command)
-        vector_push(&session->pids, session->child.pid);
-    if (open_destinations(session))
-        return -1;
-    catch_signals(session);
-    raise_limits();
 
-    char *title = targets_describe(options, &session->pids);
-    session->profile.facts.title = pool_intern_text(&session->profile.names.strings, title);
-    free(title);
-    session->recording = recording_new(
-        &session->profile, &(struct recording_options){.event = options->event,
-                                                       .selection = options->selection,
-                                                       .interval = options->interval,
-                                                       .btf_path = options->btf_path,
-                                                       .subjects = {.names_threads = options->view.by_thread,
-                                                                    .is_precise = options->is_precise}});
-    vector_for_each (pid, &session->pids)
-        if ((options->command ? recording_add_command : recording_add_jvm)(session->recording, *pid))
-            return -1;
-    return recording_start(session->recording);
+    struct output_needs needs = outputs_needs(&recorder->outputs, OUTPUT_ALL);
+    session->options.recording.subjects.names_threads = needs.has_threads || recorder->view.by_thread;
+    session->profile.keeps_moments = needs.has_times;
+    recorder->earlier.keeps_moments = outputs_needs(&recorder->outputs, OUTPUT_WHOLE).has_times;
+    recorder->is_chunked = outputs_needs(&recorder->outputs, OUTPUT_CHUNKED).is_wanted;
+    recorder->view.by_process |= options_are_for_several(&session->options);
+    return 0;
 }
 
-static void run(struct session *session)
+static void limit_moments(struct recorder *recorder, struct profile *profile)
 {
-    const struct profile_facts *facts = &session->profile.facts;
-    uint64_t started_at = clock_now();
-    uint64_t end = session->options.duration ? started_at + session->options.duration : UINT64_MAX;
+    if (profile->moments.count < recorder->most_moments)
+        return;
+    profile_coarsen_moments(profile, MOST_MOMENTS / 2);
+    recorder->most_moments =
+        2 * profile->moments.count > MOST_MOMENTS ? 2 * profile->moments.count : MOST_MOMENTS;
+}
 
-    for (uint64_t now = started_at; now < end; now = clock_now()) {
-        /* A command's own output would be garbled. */
-        if (!session->options.command)
-            log_progress("%" PRIu64 " s, %" PRIu64 " samples, %" PRIu64 " broken; Ctrl-C stops",
-                         (now - started_at) / SECOND, facts->samples, facts->samples - facts->whole);
+static void write_chunk(struct recorder *recorder)
+{
+    struct profile *profile = &recorder->session.profile;
+
+    outputs_write(&recorder->outputs, OUTPUT_CHUNKED, profile, &recorder->view);
+    recorder->view.chunk++;
+    if (outputs_needs(&recorder->outputs, OUTPUT_WHOLE).has_stacks)
+        profile_merge(&recorder->earlier, profile);
+    else
+        profile_merge(&recorder->earlier, &(struct profile){.facts = profile->facts});
+    limit_moments(recorder, &recorder->earlier);
+}
+
+static void show_progress(const struct recorder *recorder, uint64_t elapsed)
+{
+    const struct quality *now = &recorder->session.profile.facts.quality,
+                         *earlier = &recorder->earlier.facts.quality;
+    uint64_t samples = now->samples + earlier->samples;
+
+    /* A command's own output would be garbled. */
+    if (!recorder->session.options.command)
+        log_progress("%" PRIu64 " s, %" PRIu64 " samples, %" PRIu64 " broken; Ctrl-C stops", elapsed / SECOND,
+                     samples, samples - now->whole - earlier->whole);
+}
+
+static void run(struct recorder *recorder)
+{
+    struct session *session = &recorder->session;
+    uint64_t started_at = clock_now(), chunk_length = FIRST_CHUNK_SECONDS * SECOND,
+             chunk_end = started_at + chunk_length;
+
+    for (uint64_t now = started_at; now < session->end; now = clock_now()) {
+        if (!recorder->is_chunked) {
+            limit_moments(recorder, &session->profile);
+        } else if (now >= chunk_end || session->profile.moments.count >= MOST_MOMENTS) {
+            recording_settle(session->recording);
+            write_chunk(recorder);
+            recording_renew(session->recording);
+            chunk_length *= chunk_length < LONGEST_CHUNK_SECONDS * SECOND ? 2 : 1;
+            chunk_end = now + chunk_length;
+        }
+        show_progress(recorder, now - started_at);
         uint64_t next = now + PROGRESS_PERIOD_MS * MILLISECOND;
-        if (recording_run(session->recording, next < end ? next : end, session->signal_fd) != RECORDING_RUNS)
+        if (recording_run(session->recording, next < session->end ? next : session->end,
+                          session->signal_fd) != RECORDING_RUNS)
             break;
     }
 }
 
-static void report_quality(const struct profile_facts *facts)
+static void report_quality(const struct profile *profile)
 {
-    char *quality = describe_quality(facts);
+    const struct quality *quality = &profile->facts.quality;
+    char *text = describe_quality(quality);
 
-    if (facts->coarse_leaves)
-        log_line("%s; inlined leaves are coarse in %" PRIu64 " (see --precise)", quality,
-                 facts->coarse_leaves);
+    if (!pool_last_id(&profile->processes) && !quality->samples)
+        log_line(
+            "no JVM was seen; hotwalk sees only those of its own pid namespace and of the ones inside it");
+    if (quality->shed)
+        log_line("the rate was lowered to keep up: %" PRIu64
+                 " samples were passed over, and the others weighted for them",
+                 quality->shed);
+    if (quality->coarse_leaves)
+        log_line("%s; inlined leaves are coarse in %" PRIu64 " (see --precise)", text,
+                 quality->coarse_leaves);
     else
-        log_line("%s", quality);
-    free(quality);
+        log_line("%s", text);
+    free(text);
 }
 
-static int finish(struct session *session)
+static int finish(struct recorder *recorder)
 {
-    struct view view;
-    int error = recording_finish(session->recording);
+    struct session *session = &recorder->session;
+    struct profile *whole = recorder->is_chunked ? &recorder->earlier : &session->profile;
 
-    if (error)
-        return error;
-    report_quality(&session->profile.facts);
-    view_build(&view, &session->profile, &session->options.view);
-    vector_for_each (destination, &session->destinations)
-        error |= destination_write(destination, &view, child_invoking_user());
-    view_free(&view);
-    return error;
+    if (recording_finish(session->recording))
+        return -1;
+    if (recorder->is_chunked)
+        write_chunk(recorder);
+    report_quality(whole);
+    outputs_write(&recorder->outputs, OUTPUT_WHOLE, whole, &recorder->view);
+    return recording_require_all_events(session->recording) || recorder->outputs.has_failed ? -1 : 0;
 }
 
 int record_main(int argc, char **argv)
 {
-    struct session session = {.signal_fd = -1};
+    struct recorder recorder = {.session = SESSION_INIT, .most_moments = MOST_MOMENTS};
+    struct session *session = &recorder.session;
 
-    options_parse(argc, argv, &session.options);
-    bool has_failed = start(&session);
-    if (!has_failed && session.child.pid)
-        has_failed = child_release(&session.child);
+    options_parse_with_command(&parser, argc, argv, &recorder, &session->options);
+    bool has_failed = session_find_targets(session) || open_outputs(&recorder) || session_start(session);
     if (!has_failed) {
-        run(&session);
-        has_failed = finish(&session);
+        run(&recorder);
+        has_failed = finish(&recorder);
     }
-
-    if (session.recording)
-        recording_free(session.recording);
-    vector_for_each (destination, &session.destinations)
-        destination_close(destination);
-    int status = session.child.pid ? child_wait(&session.child, session.signal_fd) : EXIT_SUCCESS;
-    vector_free(&session.destinations);
-    vector_free(&session.pids);
-    profile_free(&session.profile);
-    options_free(&session.options);
-    return status == EXIT_SUCCESS && has_failed ? EXIT_FAILURE : status;
+    outputs_close(&recorder.outputs);
+    profile_free(&recorder.earlier);
+    vector_free(&recorder.files.paths);
+    options_free_view(&recorder.view);
+    return session_end(session, has_failed);
 }

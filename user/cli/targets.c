@@ -50,28 +50,11 @@ int targets_resolve_one(const char *target, pid_list *pids)
     return 0;
 }
 
-int targets_resolve(const struct record_options *options, pid_list *pids)
+int targets_resolve(const struct sampling_options *options, pid_list *pids)
 {
     int error = 0;
 
     for (size_t i = 0; i < options->targets.count && !error; i++)
         error = targets_resolve_one(options->targets.items[i], pids);
     return error;
-}
-
-char *targets_describe(const struct record_options *options, const pid_list *pids)
-{
-    char *list = join_pids(pids),
-         *name = options->command || pids->count > 1 ? NULL : discover_read_main(pids->items[0]);
-    const char *shown = name ? name : "";
-
-    if (options->command && !(shown = discover_main_argument(options->command)))
-        shown = options->command[0];
-    const char *slash = strrchr(shown, '/');
-    char *text =
-        *shown ? alloc_printf("%s, pid %s", slash ? slash + 1 : shown, list) : alloc_printf("pid %s", list);
-
-    free(list);
-    free(name);
-    return text;
 }

@@ -30,7 +30,7 @@ static uint32_t find_entry_field(const struct vm *vm, struct blob *stubs)
 
 static function_id name_method(const struct vm *vm, const char *name, const char *signature, bool is_native)
 {
-    return names_java_method(vm->names, CONTINUATION, name, signature, "", is_native);
+    return names_java_method(vm->names, CONTINUATION, name, signature, "", is_native ? FUNCTION_NATIVE : 0);
 }
 
 void continuations_locate(struct continuations *continuations, const struct code_cache *cache)

@@ -1,5 +1,7 @@
 #include "hotspot/jvm.h"
 
+#include <limits.h>
+
 #include "hotspot/classes.h"
 
 struct jvm *jvm_attach(const struct arch *arch, struct memory *memory, struct natives *natives,
@@ -13,6 +15,7 @@ struct jvm *jvm_attach(const struct arch *arch, struct memory *memory, struct na
         return NULL;
     }
     jvm->methods = (struct methods){.vm = &jvm->vm, .epochs = &jvm->epochs};
+    jvm->classes = (struct class_cache){.vm = &jvm->vm, .epochs = &jvm->epochs};
     jvm->code = (struct code_cache){.vm = &jvm->vm, .epochs = &jvm->epochs};
     jvm->stubs = (struct stubs){.vm = &jvm->vm};
     jvm->slots = arch->interpreter_slots(jvm->vm.layout.jdk);
@@ -62,12 +65,39 @@ void jvm_follow_start(struct jvm *jvm)
     choose_window(jvm);
 }
 
+/* The arguments that follow the first word may be secret. */
+char *jvm_read_main(const struct jvm *jvm)
+{
+    char command[PATH_MAX];
+
+    if (!memory_read_text(jvm->vm.memory, field_read_static(jvm->vm.memory, jvm->vm.layout.java_command),
+                          command, sizeof(command)))
+        return NULL;
+    command[strcspn(command, " ")] = '\0';
+    const char *slash = strrchr(command, '/');
+    return alloc_printf("%.*s", NAME_MAX, slash ? slash + 1 : command);
+}
+
+static void free_caches(struct jvm *jvm)
+{
+    methods_free(&jvm->methods);
+    class_cache_free(&jvm->classes);
+    stubs_free(&jvm->stubs);
+}
+
+void jvm_forget_names(struct jvm *jvm)
+{
+    free_caches(jvm);
+    jvm->stubs = (struct stubs){.vm = &jvm->vm};
+    if (jvm->has_started)
+        continuations_locate(&jvm->continuations, &jvm->code);
+}
+
 void jvm_free(struct jvm *jvm)
 {
     if (!jvm)
         return;
-    methods_free(&jvm->methods);
+    free_caches(jvm);
     code_cache_free(&jvm->code);
-    stubs_free(&jvm->stubs);
     free(jvm);
 }

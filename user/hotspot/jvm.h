@@ -1,6 +1,7 @@
 /* All that is known about one JVM. */
 #pragma once
 
+#include "hotspot/class_cache.h"
 #include "hotspot/continuations.h"
 #include "hotspot/methods.h"
 #include "hotspot/stubs.h"
@@ -11,6 +12,7 @@ struct jvm {
     struct flags flags;
     struct epochs epochs;
     struct methods methods;
+    struct class_cache classes;
     struct code_cache code;
     struct stubs stubs;
     struct interpreter_slots slots;
@@ -30,5 +32,9 @@ struct jvm *jvm_attach(const struct arch *arch, struct memory *memory, struct na
                        struct names *names, char problem[LAYOUT_PROBLEM_SIZE]);
 /* Catches up with a JVM that is still starting. */
 void jvm_follow_start(struct jvm *jvm);
-/* The walker that used it must be gone. */
+/* The main class, module or jar, without its directory, for the caller to free; NULL if the JVM was not told.
+ */
+char *jvm_read_main(const struct jvm *jvm);
+/* For these two, the walker that used it must be gone. The first drops all that holds the id of a name. */
+void jvm_forget_names(struct jvm *jvm);
 void jvm_free(struct jvm *jvm);

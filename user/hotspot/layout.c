@@ -109,6 +109,11 @@ static void apply_version(struct layout *layout, struct memory *memory)
     layout->unsigned5_bias = layout->jdk >= 20;       /* JDK-8292758 */
     layout->sweeps_by_collection = layout->jdk >= 20; /* JDK-8290025 */
     layout->aligns_array_elements = layout->jdk < 23; /* JDK-8139457 */
+    /* In 8 the flags are bit fields behind the intrinsic's id. From 21 this one is the ConstMethod's. */
+    if (layout->jdk == 8)
+        layout->method_flags = (struct vm_field){layout->method_intrinsic.offset + 1, 1};
+    if (!layout->is_hidden)
+        layout->is_hidden = layout->method_flags.size ? 1 << 3 : 1 << 12;
     layout->frame_sp = 0;
     layout->frame_pc = 8;
     layout->frame_fp = layout->frame_size > 48 ? 40 : 32; /* virtual threads added an oop map before it */

@@ -4,6 +4,11 @@
 #include "base/cursor.h"
 #include "hotspot/vmstructs.h"
 
+/* Functions that are called with default flags, as globs that fit the symbols of every JDK. */
+#define HOOK_NEW_BUFFER "_ZN11AllocTracer??send_allocation_in_new_tlab*"
+#define HOOK_OUTSIDE_BUFFER "_ZN11AllocTracer??send_allocation_outside_tlab*"
+#define HOOK_EXCEPTION "JVM_FillInStackTrace"
+
 enum { PART_MAX_TERMS = 2, LAYOUT_PROBLEM_SIZE = 160 };
 
 struct vm_part {

@@ -42,6 +42,7 @@ static void decode_lines(const struct layout *layout, struct cursor *table, line
 struct method_names {
     uint64_t pool, holder, name, signature;
     uint16_t access, source_file_index;
+    bool is_hidden;
 };
 
 static function_id intern_function(const struct vm *vm, struct method_names *names)
@@ -65,9 +66,10 @@ static function_id intern_function(const struct vm *vm, struct method_names *nam
         return 0;
     method_stabilise_class_name(texts[CLASS]);
     if (texts[SIGNATURE][0] == '(')
-        function =
-            names_java_method(vm->names, texts[CLASS], texts[NAME], texts[SIGNATURE],
-                              count > SOURCE_FILE ? texts[SOURCE_FILE] : "", names->access & ACCESS_NATIVE);
+        function = names_java_method(vm->names, texts[CLASS], texts[NAME], texts[SIGNATURE],
+                                     count > SOURCE_FILE ? texts[SOURCE_FILE] : "",
+                                     (names->access & ACCESS_NATIVE ? FUNCTION_NATIVE : 0) |
+                                         (names->is_hidden ? FUNCTION_HIDDEN : 0));
     for (size_t i = 0; i < count; i++)
         free(texts[i]);
     return function;
@@ -95,7 +97,9 @@ static struct method *read_method(const struct vm *vm, uint64_t address)
                           .bytecode_size = (uint16_t)field_get(&constant, layout->constant_code_size)};
     size_t table_size = line_table_bound(layout, &constant, head.bytecode_size);
     uint8_t *table = alloc_resize(NULL, table_size, 1);
+    uint8_t flags = 0;
     struct span spans[] = {
+        {address + layout->method_flags.offset, &flags, layout->method_flags.size ? 1 : 0, false},
         {pool + layout->pool_holder.offset, &names.holder, 8, false},
         {pool + layout->pool_source_file.offset, &names.source_file_index,
          layout->pool_source_file.size ? 2 : 0, false},
@@ -108,8 +112,10 @@ static struct method *read_method(const struct vm *vm, uint64_t address)
     };
     struct method *method = NULL;
 
-    if (!constant.overran && vm->memory->read(vm->memory, spans, ARRAY_LENGTH(spans)) &&
-        (head.function = intern_function(vm, &names))) {
+    bool is_read = !constant.overran && vm->memory->read(vm->memory, spans, ARRAY_LENGTH(spans));
+    names.is_hidden = (layout->method_flags.size ? flags : field_get(&constant, layout->constant_flags)) &
+                      layout->is_hidden;
+    if (is_read && (head.function = intern_function(vm, &names))) {
         line_list lines = {0};
         decode_lines(layout, &(struct cursor){.bytes = table, .size = table_size}, &lines);
         head.line_count = lines.count;

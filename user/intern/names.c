@@ -2,25 +2,25 @@
 
 function_id names_function(struct names *names, const char *owner, const char *name, const char *signature)
 {
-    return names_java_method(names, owner, name, signature, "", false);
+    return names_java_method(names, owner, name, signature, "", 0);
 }
 
 function_id names_java_method(struct names *names, const char *class_name, const char *name,
-                              const char *signature, const char *source_file, bool is_native)
+                              const char *signature, const char *source_file, unsigned flags)
 {
     struct function function = {
         .owner = pool_intern_text(&names->strings, class_name),
         .name = pool_intern_text(&names->strings, name),
         .signature = pool_intern_text(&names->strings, signature),
         .source_file = pool_intern_text(&names->strings, source_file),
-        .is_native = is_native,
+        .flags = flags,
     };
     return pool_intern(&names->functions, &function, sizeof(function));
 }
 
 frame_id names_frame(struct names *names, function_id function, enum frame_kind kind, uint16_t line)
 {
-    struct frame frame = {function, line, (uint16_t)kind};
+    struct frame frame = {function, line, (uint8_t)kind, SPELLING_BY_OPTIONS};
     return pool_intern(&names->frames, &frame, sizeof(frame));
 }
 

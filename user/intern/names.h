@@ -9,12 +9,18 @@ typedef uint32_t string_id;
 typedef uint32_t function_id;
 typedef uint32_t frame_id;
 
+enum function_flags {
+    FUNCTION_NATIVE = 1,     /* a Java method without bytecode */
+    FUNCTION_HIDDEN = 2,     /* from the JVM's own stack traces */
+    FUNCTION_AS_WRITTEN = 4, /* in a file: its name is to be shown as it is */
+};
+
 struct function {
     string_id owner; /* a Java class, or the file name of a library */
     string_id name;  /* as the target has it: native names are still mangled */
     string_id signature;
     string_id source_file;
-    uint32_t is_native; /* a Java method without bytecode */
+    uint32_t flags;
 };
 
 enum frame_kind {
@@ -26,12 +32,17 @@ enum frame_kind {
     FRAME_NATIVE,
     FRAME_KERNEL,
     FRAME_MARKER, /* a remark in brackets, such as [truncated] */
+    FRAME_CLASS, /* of what is allocated, thrown or waited for. Its owner is the name as the JVM spells it. */
 };
+
+/* A frame from a collapsed file shows the line and the kind that it was written with, whatever the options.
+ */
+enum frame_spelling { SPELLING_BY_OPTIONS, SPELLING_PLAIN, SPELLING_WITH_KIND };
 
 struct frame {
     function_id function;
     uint16_t line; /* 0: unknown */
-    uint16_t kind;
+    uint8_t kind, spelling;
 };
 
 struct names {
@@ -40,7 +51,7 @@ struct names {
 
 function_id names_function(struct names *names, const char *owner, const char *name, const char *signature);
 function_id names_java_method(struct names *names, const char *class_name, const char *name,
-                              const char *signature, const char *source_file, bool is_native);
+                              const char *signature, const char *source_file, unsigned flags);
 frame_id names_frame(struct names *names, function_id function, enum frame_kind kind, uint16_t line);
 /* A frame that is only a name. */
 frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char *name);

@@ -4,15 +4,18 @@
 
 #include "base/map.h"
 #include "base/sorted.h"
+#include "base/text.h"
 
-enum { MAX_NAME = 128 };
+enum { READ_BUFFER_SIZE = 1 << 16 };
 
 struct unnamed {
     uint64_t address;
     function_id function;
-    /* The last symbol that begins after the address before this one, and not after this one */
-    uint64_t symbol;
-    char name[MAX_NAME];
+};
+
+struct symbol {
+    uint64_t address;
+    size_t name; /* an offset in the text */
 };
 
 struct kallsyms {
@@ -20,6 +23,10 @@ struct kallsyms {
     FILE *file;
     struct map frames;
     VECTOR(struct unnamed) unnamed;
+
+    VECTOR(struct symbol) symbols;
+    VECTOR(char) text;
+    uint64_t core_start, core_end; /* outside these, modules and BPF programs come and go */
 };
 
 struct kallsyms *kallsyms_open(struct names *names)
@@ -28,7 +35,15 @@ struct kallsyms *kallsyms_open(struct names *names)
 
     kallsyms->names = names;
     kallsyms->file = fopen("/proc/kallsyms", "re");
+    if (kallsyms->file)
+        setvbuf(kallsyms->file, NULL, _IOFBF, READ_BUFFER_SIZE);
     return kallsyms;
+}
+
+void kallsyms_forget_frames(struct kallsyms *kallsyms)
+{
+    map_clear(&kallsyms->frames, NULL);
+    vector_free(&kallsyms->unnamed);
 }
 
 void kallsyms_close(struct kallsyms *kallsyms)
@@ -37,8 +52,9 @@ void kallsyms_close(struct kallsyms *kallsyms)
         return;
     if (kallsyms->file)
         fclose(kallsyms->file);
-    map_clear(&kallsyms->frames, NULL);
-    vector_free(&kallsyms->unnamed);
+    kallsyms_forget_frames(kallsyms);
+    vector_free(&kallsyms->symbols);
+    vector_free(&kallsyms->text);
     free(kallsyms);
 }
 
@@ -52,45 +68,71 @@ frame_id kallsyms_frame(struct kallsyms *kallsyms, uint64_t address)
     /* Not the address, which would give away where the kernel is loaded. */
     snprintf(number, sizeof(number), "%zu", kallsyms->frames.count);
     function_id function = names_function(kallsyms->names, "", "kernel", number);
-    vector_push(&kallsyms->unnamed, (struct unnamed){.address = address, .function = function});
+    vector_push(&kallsyms->unnamed, (struct unnamed){address, function});
     frame = names_frame(kallsyms->names, function, FRAME_KERNEL, 0);
     map_put(&kallsyms->frames, address, (void *)(uintptr_t)frame);
     return frame;
 }
 
 /* A line reads ADDRESS TYPE NAME, and for a module goes on after a tab. */
-static void offer_symbol(struct kallsyms *kallsyms, const char *line)
+static void add_symbol(struct kallsyms *kallsyms, char *line)
 {
-    char *rest;
-    uint64_t address = strtoull(line, &rest, 16);
+    char *type = strchr(line, ' ');
 
-    if (!address || strlen(rest) < 4 || !strchr("tTwW", rest[1]))
+    /* The padding before each function has a name too. */
+    if (!type || strlen(++type) < 3 || !strchr("tTwW", *type) || text_starts_with(type + 2, "__pfx_"))
         return;
-    size_t index =
-        sorted_rank(kallsyms->unnamed.items, kallsyms->unnamed.count, sizeof(struct unnamed), address - 1);
-    struct unnamed *next = &kallsyms->unnamed.items[index];
-    if (index < kallsyms->unnamed.count && address >= next->symbol) {
-        size_t length = strcspn(rest + 3, "\t\n");
-        length = length < MAX_NAME ? length : MAX_NAME - 1;
-        next->symbol = address;
-        *(char *)mempcpy(next->name, rest + 3, length) = '\0';
+    uint64_t address = strtoull(line, NULL, 16);
+    char *name = type + 2;
+    size_t length = strcspn(name, "\t\n");
+    name[length] = '\0';
+    if (strcmp(name, "_stext") == 0)
+        kallsyms->core_start = address;
+    if (strcmp(name, "_etext") == 0)
+        kallsyms->core_end = address;
+    if (address) {
+        vector_push(&kallsyms->symbols, (struct symbol){address, kallsyms->text.count});
+        vector_append(&kallsyms->text, name, length + 1);
     }
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+    int order = sorted_compare(a, b);
+    return order ? order : ((const struct symbol *)a)->name > ((const struct symbol *)b)->name ? 1 : -1;
+}
+
+static void read_symbols(struct kallsyms *kallsyms)
+{
+    char line[1024];
+    bool is_sorted = true;
+
+    kallsyms->symbols.count = kallsyms->text.count = 0;
+    rewind(kallsyms->file);
+    while (fgets_unlocked(line, sizeof(line), kallsyms->file))
+        add_symbol(kallsyms, line);
+    for (size_t i = 1; i < kallsyms->symbols.count; i++)
+        is_sorted &= kallsyms->symbols.items[i - 1].address <= kallsyms->symbols.items[i].address;
+    if (!is_sorted)
+        vector_sort(&kallsyms->symbols, compare_symbols);
 }
 
 void kallsyms_name_frames(struct kallsyms *kallsyms)
 {
-    const char *name = "kernel";
-    char line[1024];
+    bool is_covered = true;
 
-    if (!kallsyms->unnamed.count || !kallsyms->file)
-        return;
-    vector_sort(&kallsyms->unnamed, sorted_compare);
-    rewind(kallsyms->file);
-    while (fgets_unlocked(line, sizeof(line), kallsyms->file))
-        offer_symbol(kallsyms, line);
+    vector_for_each (frame, &kallsyms->unnamed)
+        is_covered &= frame->address >= kallsyms->core_start && frame->address < kallsyms->core_end;
+    if (!is_covered && kallsyms->file) {
+        read_symbols(kallsyms);
+        /* The kernel hides the addresses, and will go on doing so. */
+        if (!kallsyms->symbols.count)
+            kallsyms->core_end = UINT64_MAX;
+    }
     vector_for_each (frame, &kallsyms->unnamed) {
-        name = frame->symbol ? frame->name : name;
-        names_rename(kallsyms->names, frame->function, name);
+        const struct symbol *symbol = vector_floor(&kallsyms->symbols, frame->address);
+        names_rename(kallsyms->names, frame->function,
+                     symbol ? kallsyms->text.items + symbol->name : "kernel");
     }
     kallsyms->unnamed.count = 0;
 }

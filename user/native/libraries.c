@@ -1,8 +1,10 @@
 #include "native/libraries.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 #include "base/sorted.h"
-#include "native/library.h"
+#include "base/text.h"
 
 enum {
     /* Holds the program headers and the build id, so another library at the same address differs here. */
@@ -25,14 +27,15 @@ struct libraries {
     struct natives natives;
     const struct arch *arch;
     struct process *process;
+    struct shelf *shelf;
     VECTOR(struct loaded) loaded;
     uint64_t read_at;
     uint64_t reread_debt; /* the time by which all readings so far are paid for */
 };
 
-static void unload(struct loaded *loaded)
+static void unload(struct libraries *libraries, struct loaded *loaded)
 {
-    library_close(loaded->library);
+    shelf_return(libraries->shelf, loaded->library);
     free(loaded->mapping.path);
     free(loaded->fingerprint);
 }
@@ -63,7 +66,7 @@ static void adopt(struct libraries *libraries, mapping_list *mappings)
     }
     vector_for_each (loaded, &old) {
         libraries->natives.generation += loaded->is_opened;
-        unload(loaded);
+        unload(libraries, loaded);
     }
     vector_free(&old);
     vector_free(mappings);
@@ -103,9 +106,9 @@ static struct loaded *open_loaded(struct libraries *libraries, struct loaded *lo
             loaded->fingerprint = NULL;
         }
     }
-    loaded->library = library_open(libraries->arch, libraries->process, &loaded->mapping);
+    loaded->library = shelf_borrow(libraries->shelf, libraries->arch, libraries->process, &loaded->mapping);
     if (loaded->library && !library_find_bias(loaded->library, &loaded->mapping, &loaded->bias)) {
-        library_close(loaded->library);
+        shelf_return(libraries->shelf, loaded->library);
         loaded->library = NULL;
     }
     return loaded;
@@ -160,13 +163,14 @@ static uint64_t find_jvm_variable(struct natives *natives, const char *name)
     return address ? address + jvm->bias : 0;
 }
 
-struct libraries *libraries_new(const struct arch *arch, struct process *process)
+struct libraries *libraries_new(const struct arch *arch, struct process *process, struct shelf *shelf)
 {
     struct libraries *libraries = alloc_zeroed(1, sizeof(*libraries));
 
     libraries->natives = (struct natives){describe, find_jvm_variable, 0};
     libraries->arch = arch;
     libraries->process = process;
+    libraries->shelf = shelf;
     return libraries;
 }
 
@@ -175,7 +179,7 @@ void libraries_free(struct libraries *libraries)
     if (!libraries)
         return;
     vector_for_each (loaded, &libraries->loaded)
-        unload(loaded);
+        unload(libraries, loaded);
     vector_free(&libraries->loaded);
     free(libraries);
 }
@@ -190,6 +194,31 @@ bool libraries_have_jvm(struct libraries *libraries)
     if (!find_jvm(libraries))
         reread_if_affordable(libraries);
     return find_jvm(libraries);
+}
+
+static struct loaded *find_by_name(struct libraries *libraries, const char *name)
+{
+    vector_for_each (loaded, &libraries->loaded) {
+        const char *file = strchr(name, '/') ? loaded->mapping.path : mapping_file_name(&loaded->mapping);
+        if (text_starts_with(file, name) && strchr(".-", file[strlen(name)]))
+            return loaded;
+    }
+    return NULL;
+}
+
+int libraries_find_function(struct libraries *libraries, const char *name, const char *pattern,
+                            struct code_place *place)
+{
+    if (!find_by_name(libraries, name))
+        reread_if_affordable(libraries);
+    const struct loaded *loaded = open_loaded(libraries, find_by_name(libraries, name));
+
+    if (!loaded)
+        return -ENOENT;
+    if (!loaded->library || !library_find_function(loaded->library, pattern, place))
+        return -ESRCH;
+    place->address += loaded->bias;
+    return place->fd < 0 ? -EACCES : 0;
 }
 
 void libraries_recheck(struct libraries *libraries)

@@ -1,15 +1,18 @@
 /* The libraries of a live process. Each is opened when a pc first falls in it. */
 #pragma once
 
-#include "native/natives.h"
-#include "target/process.h"
+#include "native/shelf.h"
 
 struct libraries;
 
-struct libraries *libraries_new(const struct arch *arch, struct process *process);
+struct libraries *libraries_new(const struct arch *arch, struct process *process, struct shelf *shelf);
 void libraries_free(struct libraries *libraries);
 struct natives *libraries_natives(struct libraries *libraries);
 /* Looks again for libjvm.so if it was not there before. */
 bool libraries_have_jvm(struct libraries *libraries);
+/* `name` is a path, a file's name, or that name up to a dot or a dash. Returns 0; -ENOENT if no such library
+ * is loaded; -EACCES if its file cannot be opened; or -ESRCH if it has no such function. */
+int libraries_find_function(struct libraries *libraries, const char *name, const char *pattern,
+                            struct code_place *place);
 /* Forgets the libraries that have been unloaded. Call it before walking a batch. */
 void libraries_recheck(struct libraries *libraries);

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <fnmatch.h>
+#include <libiberty/demangle.h>
 #include <unistd.h>
 
 #include "base/sorted.h"
@@ -32,6 +34,7 @@ struct library {
     Dwfl *session;
     Elf *elf; /* the session's, once it has asked for it */
     int fd;
+    bool has_sought_debug_info;
     char *copied_image;
     Dwarf_CFI *cfi;
     VECTOR(GElf_Phdr) code_segments;
@@ -65,7 +68,10 @@ static int give_debug_info(Dwfl_Module *module, void **context, const char *name
     const struct opening *opening = *context;
 
     (void)module, (void)name, (void)base, (void)file_name, (void)link, (void)checksum, (void)debug_file_name;
-    return opening ? image_open_debug_info(opening->process, opening->path, opening->library->elf) : -1;
+    if (!opening)
+        return -1;
+    opening->library->has_sought_debug_info = true;
+    return image_open_debug_info(opening->process, opening->path, opening->library->elf);
 }
 
 /* Among aliases the last one is used: global before local, then the fewest leading underscores. */
@@ -162,7 +168,8 @@ static bool load(struct library *library, struct opening *opening)
     return is_loaded;
 }
 
-struct library *library_open(const struct arch *arch, struct process *process, const struct mapping *mapping)
+struct library *library_open(const struct arch *arch, struct process *process, const struct mapping *mapping,
+                             int fd)
 {
     struct library *library = alloc_zeroed(1, sizeof(*library));
     struct opening opening = {library, process, mapping->path, false};
@@ -170,7 +177,7 @@ struct library *library_open(const struct arch *arch, struct process *process, c
 
     elf_version(EV_CURRENT);
     library->arch = arch;
-    library->fd = image_open_file(process, mapping);
+    library->fd = fd;
     /* Not mapped: the owner could then kill hotwalk with SIGBUS by truncating the file. */
     if (library->fd >= 0)
         library->elf = elf_begin(library->fd, ELF_C_READ, NULL);
@@ -183,6 +190,11 @@ struct library *library_open(const struct arch *arch, struct process *process, c
         elf_end(library->elf);
     library_close(library);
     return NULL;
+}
+
+bool library_has_sought_debug_info(const struct library *library)
+{
+    return library->has_sought_debug_info;
 }
 
 void library_close(struct library *library)
@@ -255,4 +267,35 @@ uint64_t library_find_variable(const struct library *library, const char *name)
         if (strcmp(variable->name, name) == 0)
             return variable->address;
     return 0;
+}
+
+/* A name with a dot is a part or a variant of a function, which takes other arguments. */
+static bool is_function_named(const char *symbol, const char *pattern)
+{
+    const char *last_part = strrchr(pattern, ':');
+
+    if (!last_part)
+        return fnmatch(pattern, symbol, 0) == 0 && !strchr(symbol, '.');
+    char *demangled =
+        strstr(symbol, last_part + 1) && !strchr(symbol, '.') ? cplus_demangle(symbol, DMGL_AUTO) : NULL;
+    bool is_match = demangled && strcmp(demangled, pattern) == 0;
+    free(demangled);
+    return is_match;
+}
+
+bool library_find_function(const struct library *library, const char *pattern, struct code_place *place)
+{
+    vector_for_each (function, &library->functions) {
+        /* A label may mark data, where a breakpoint would do harm. */
+        if (function->is_label || !is_function_named(function->name, pattern))
+            continue;
+        vector_for_each (segment, &library->code_segments) {
+            if (function->address - segment->p_vaddr < segment->p_filesz) {
+                *place = (struct code_place){
+                    library->fd, function->address - segment->p_vaddr + segment->p_offset, function->address};
+                return true;
+            }
+        }
+    }
+    return false;
 }

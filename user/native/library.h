@@ -6,11 +6,23 @@
 
 struct library;
 
-/* Returns NULL if the mapping is no ELF image for `arch`. */
-struct library *library_open(const struct arch *arch, struct process *process, const struct mapping *mapping);
+/* Takes the descriptor of the mapped file; with -1 the image is read from memory. Returns NULL if it is no
+ * ELF image for `arch`. */
+struct library *library_open(const struct arch *arch, struct process *process, const struct mapping *mapping,
+                             int fd);
+bool library_has_sought_debug_info(const struct library *library);
 void library_close(struct library *library);
 /* What the mapping adds to the file's addresses. */
 bool library_find_bias(const struct library *library, const struct mapping *mapping, uint64_t *bias);
 void library_describe(struct library *library, uint64_t address, struct native_code *code);
 /* Returns 0 if there is no such variable. */
 uint64_t library_find_variable(const struct library *library, const char *name);
+
+/* Where a probe goes. The descriptor stays the library's. */
+struct code_place {
+    int fd;
+    uint64_t offset, address;
+};
+
+/* The pattern is a glob for the symbol, or a C++ name without its parameters. */
+bool library_find_function(const struct library *library, const char *pattern, struct code_place *place);

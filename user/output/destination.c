@@ -65,18 +65,50 @@ static int open_target(struct destination *destination)
     return unlinkat(destination->directory, temporary, 0);
 }
 
-int destination_open(struct destination *destination, const char *path, writer *write)
+/* Takes `parent`. Fails with EMLINK at a link that is neither root's nor the user's own. */
+static int open_step(int parent, const char *name, struct owner owner)
 {
-    *destination = (struct destination){alloc_printf("%s", path), write, -1, -1};
+    struct stat entry = {0};
+    bool is_link = fstatat(parent, name, &entry, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(entry.st_mode);
+    bool is_planted = is_link && entry.st_uid != 0 && entry.st_uid != geteuid() && entry.st_uid != owner.uid;
+    int next =
+        is_planted ? -1 : openat(parent, name, O_PATH | O_DIRECTORY | O_CLOEXEC | (is_link ? 0 : O_NOFOLLOW));
+    int error = is_planted ? EMLINK : errno;
+
+    close(parent);
+    return errno = error, next;
+}
+
+/* The one that the path's last part is in. Returns -1 with errno set on failure. */
+static int open_directory(const char *path, struct owner owner)
+{
+    char *steps = alloc_printf("%.*s", (int)(file_name(path) - path), path), *rest = steps;
+    int directory = open(*path == '/' ? "/" : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    for (const char *name; directory >= 0 && (name = strsep(&rest, "/"));)
+        directory = *name ? open_step(directory, name, owner) : directory;
+    free(steps);
+    return directory;
+}
+
+int destination_open(struct destination *destination, const char *path, const struct format *format,
+                     struct owner owner)
+{
+    *destination = (struct destination){alloc_printf("%s", path), format, owner, -1, -1, -1};
     if (strcmp(path, "-") == 0) {
+        if (format->is_binary && isatty(STDOUT_FILENO))
+            return log_failure(ENOTTY, "%s is no text for a terminal; name a file with -f", format->names[0]);
         destination->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
         return destination->stream < 0 ? log_failure(EBADF, "standard output is closed; name a file with -f")
                                        : 0;
     }
 
-    char *directory = alloc_printf("%.*s.", (int)(file_name(path) - path), path);
-    destination->directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    free(directory);
+    destination->directory = open_directory(path, owner);
+    if (destination->directory < 0 && errno == EMLINK)
+        return log_failure(
+            EMLINK,
+            "cannot write %s: the path leads through another user's symbolic link; give the real directory",
+            path);
     if (destination->directory >= 0 && open_target(destination) == 0)
         return 0;
     int error = errno;
@@ -84,8 +116,20 @@ int destination_open(struct destination *destination, const char *path, writer *
                        path, strerror(error));
 }
 
+void destination_rename(struct destination *destination, const char *name)
+{
+    char *path = alloc_printf("%.*s%s", (int)(file_name(destination->path) - destination->path),
+                              destination->path, name);
+
+    free(destination->path);
+    destination->path = path;
+    if (destination->file >= 0)
+        close(destination->file);
+    destination->file = -1;
+}
+
 /* Takes the descriptor. Returns 0, or -1 with errno set. */
-static int write_to(int fd, writer *write, const struct view *view)
+static int write_to(int fd, writer *write, struct view *view)
 {
     FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
 
@@ -100,7 +144,7 @@ static int write_to(int fd, writer *write, const struct view *view)
     return error ? -1 : 0;
 }
 
-static int replace_file(const struct destination *destination, const struct view *view, struct owner owner)
+static int replace_file(struct destination *destination, struct view *view)
 {
     char temporary[TEMPORARY_NAME_SIZE];
     int fd = create_temporary(destination->directory, temporary);
@@ -108,21 +152,37 @@ static int replace_file(const struct destination *destination, const struct view
     if (fd < 0)
         return -1;
     /* A file system without owners refuses this, and the profile is wanted all the same. */
-    if (fchown(fd, owner.uid, owner.gid))
+    if (fchown(fd, destination->owner.uid, destination->owner.gid))
         errno = 0;
-    if (write_to(fd, destination->write, view) == 0 &&
+    int kept = destination->format->is_chunked ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+    if (write_to(fd, destination->format->write, view) == 0 &&
         renameat(destination->directory, temporary, destination->directory, file_name(destination->path)) ==
-            0)
+            0) {
+        destination->file = kept;
         return 0;
+    }
     int error = errno;
+    if (kept >= 0)
+        close(kept);
     unlinkat(destination->directory, temporary, 0);
     return errno = error, -1;
 }
 
-int destination_write(const struct destination *destination, const struct view *view, struct owner owner)
+static int append_chunk(const struct destination *destination, struct view *view)
 {
-    if ((destination->stream < 0 ? replace_file(destination, view, owner)
-                                 : write_to(dup(destination->stream), destination->write, view)) == 0)
+    off_t end = lseek(destination->file, 0, SEEK_END);
+
+    if (write_to(dup(destination->file), destination->format->write, view) == 0)
+        return 0;
+    int error = errno;
+    return errno = ftruncate(destination->file, end) ? errno : error, -1;
+}
+
+int destination_write(struct destination *destination, struct view *view)
+{
+    if ((destination->stream >= 0 ? write_to(dup(destination->stream), destination->format->write, view)
+         : destination->file >= 0 ? append_chunk(destination, view)
+                                  : replace_file(destination, view)) == 0)
         return 0;
     int error = errno;
     return log_failure(error, "cannot write %s: %s",
@@ -136,5 +196,7 @@ void destination_close(struct destination *destination)
         close(destination->directory);
     if (destination->stream >= 0)
         close(destination->stream);
+    if (destination->file >= 0)
+        close(destination->file);
     free(destination->path);
 }

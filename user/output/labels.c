@@ -7,9 +7,7 @@
 
 static char *printable(char *text)
 {
-    char *result = text_printable(text, strlen(text), ";");
-    free(text);
-    return result;
+    return text_make_printable(text, ";");
 }
 
 /* Compilers split and specialise functions under these suffixes, and symbol tables add versions. */
@@ -29,11 +27,11 @@ char *label_name(const struct names *names, const struct frame *frame)
     const struct function *function = names_get_function(names, frame->function);
     const char *name = names_get_string(names, function->name);
 
-    if (frame_kind_is_java(frame->kind))
+    if (frame_kind_is_java(frame->kind) && function->owner)
         return printable(alloc_printf("%s.%s", names_get_string(names, function->owner), name));
 
     char *plain = alloc_printf("%s", name);
-    if (frame->kind != FRAME_NATIVE && frame->kind != FRAME_KERNEL)
+    if ((frame->kind != FRAME_NATIVE && frame->kind != FRAME_KERNEL) || function->flags & FUNCTION_AS_WRITTEN)
         return printable(plain);
     cut_suffix(plain);
     char *demangled = cplus_demangle(plain, DMGL_AUTO);
@@ -49,6 +47,10 @@ char *label_decorate(const char *name, const struct frame *frame, bool with_line
                                                 [FRAME_C1] = "_[1]",
                                                 [FRAME_COMPILED] = "_[j]",
                                                 [FRAME_INLINED] = "_[i]"};
+    if (frame->spelling != SPELLING_BY_OPTIONS) {
+        with_line = true;
+        with_kind = frame->spelling == SPELLING_WITH_KIND;
+    }
     const char *suffix = frame->kind == FRAME_KERNEL                    ? "_[k]"
                          : with_kind && frame_kind_is_java(frame->kind) ? java_suffixes[frame->kind]
                                                                         : "";
@@ -63,6 +65,8 @@ char *label_thread(const struct profile *profile, thread_id id)
     const struct thread *thread = profile_get_thread(profile, id);
     const char *name = names_get_string(&profile->names, thread->name);
 
+    if (!thread->tid)
+        return printable(alloc_printf("[%s]", name));
     return printable(alloc_printf("[%s%stid=%u]", name, *name ? " " : "", thread->tid));
 }
 
@@ -70,4 +74,20 @@ char *label_state(struct thread_state state)
 {
     return alloc_printf("[%s%s%s, %s]", jvm_state_name(state.jvm), state.reason ? ": " : "",
                         wait_reason_name(state.reason), kernel_state_name(state.kernel));
+}
+
+char *label_process(const struct profile *profile, process_id id)
+{
+    enum { SHORT_CONTAINER_ID = 12 };
+    const struct process_label *process = profile_get_process(profile, id);
+
+    return printable(alloc_printf("[%s%spid=%u%s%.*s]", names_get_string(&profile->names, process->name),
+                                  process->name ? " " : "", process->pid,
+                                  process->container ? " container=" : "", SHORT_CONTAINER_ID,
+                                  names_get_string(&profile->names, process->container)));
+}
+
+char *label_event(const struct event *event)
+{
+    return printable(alloc_printf("[%s]", event->name));
 }

@@ -1,81 +1,68 @@
 #include <inttypes.h>
 
+#include "output/tally.h"
 #include "output/writers.h"
 
 enum { SHOWN_ROWS = 30 };
+enum table { METHODS, CLASSES, THREADS, PROCESSES, TABLE_COUNT };
 
-struct tally {
-    label_id label;
-    uint64_t self, total;
-    const struct view_row *counted_in; /* a recursive method counts once in a stack */
-};
-
-static int compare_tallies(const void *a, const void *b)
+static void print_table(FILE *stream, const struct view *view, struct tally *tally, const char *unit,
+                        const char *heading)
 {
-    const struct tally *left = a, *right = b;
-
-    if (left->self != right->self)
-        return left->self < right->self ? 1 : -1;
-    if (left->total != right->total)
-        return left->total < right->total ? 1 : -1;
-    return (left->label > right->label) - (left->label < right->label);
+    tally_sort(tally, false);
+    if (tally->total)
+        fprintf(stream, "\n%7s %7s %13s  %s\n", "self", "total", unit, heading);
+    for (size_t i = 0; i < tally->counts.count && i < SHOWN_ROWS && tally->counts.items[i].self; i++) {
+        const struct count *count = &tally->counts.items[i];
+        fprintf(stream, "%6.2f%% %6.2f%% %13" PRIu64 "  %s\n", tally_percent(tally, count->self),
+                tally_percent(tally, count->total), count->self, view_label(view, count->label));
+    }
 }
 
-static void print_table(FILE *stream, const struct view *view, struct tally *tallies, const char *heading)
+static void count_event(struct view *view, uint32_t event, struct tally tallies[TABLE_COUNT])
 {
-    size_t count = view->kinds.count;
+    frame_list frames = {0};
 
-    qsort(tallies, count, sizeof(*tallies), compare_tallies);
-    fprintf(stream, "\n%7s %7s %13s  %s\n", "self", "total", view->options->sums_weights ? "ns" : "samples",
-            heading);
-    for (const struct tally *tally = tallies;
-         tally < tallies + count && tally < tallies + SHOWN_ROWS && tally->self; tally++)
-        fprintf(
-            stream, "%6.2f%% %6.2f%% %13" PRIu64 "  %s\n", 100.0 * (double)tally->self / (double)view->total,
-            100.0 * (double)tally->total / (double)view->total, tally->self, view_label(view, tally->label));
+    for (size_t entry = 0; entry < view->profile->values.count; entry++) {
+        const struct profile_key *key = profile_key_at(view->profile, entry);
+        uint64_t value = view_value(view, entry);
+        if (key->event != event || !view_stack(view, entry, &frames))
+            continue;
+        tally_add_stack(&tallies[METHODS], view, entry, &frames);
+        if (view_frame(view, frames.items[0])->kind == FRAME_CLASS)
+            tally_add(&tallies[CLASSES], view_frame(view, frames.items[0])->label, entry, value, true);
+        if (view->options->by_thread && key->thread)
+            tally_add(&tallies[THREADS], view_thread(view, key->thread)->label, entry, value, true);
+        if (view->options->by_process && key->process)
+            tally_add(&tallies[PROCESSES], view_process(view, key->process)->label, entry, value, true);
+    }
+    vector_free(&frames);
 }
 
-static void count(struct tally *tallies, const struct view_row *row, size_t depth, bool is_self)
-{
-    struct tally *tally = &tallies[row->labels[depth]];
-
-    tally->label = row->labels[depth];
-    tally->self += is_self ? row->value : 0;
-    tally->total += tally->counted_in == row ? 0 : row->value;
-    tally->counted_in = row;
-}
-
-/* Every thread that waits ends in the scheduler, so there the innermost Java method says more. */
-static size_t find_leaf(const struct view *view, const struct view_row *row)
-{
-    for (size_t depth = row->depth; event_follows_switches(view->profile->facts.event) && depth--;)
-        if (frame_kind_is_java(view->kinds.items[row->labels[depth]]))
-            return depth;
-    return row->depth - 1;
-}
-
-void write_summary(FILE *stream, const struct view *view)
+void write_summary(FILE *stream, struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
-    char *title = describe_profile(view->profile), *timing = describe_timing(facts),
-         *quality = describe_quality(facts);
-    struct tally *methods = alloc_zeroed(view->kinds.count, sizeof(*methods));
-    struct tally *threads = alloc_zeroed(view->kinds.count, sizeof(*threads));
 
-    fprintf(stream, "%s: %s\n%s\n", title, timing, quality);
-    vector_for_each (row, &view->rows) {
-        size_t leaf = find_leaf(view, row);
-        for (size_t depth = 0; depth < row->depth; depth++)
-            count(methods, row, depth, depth == leaf);
-        count(threads, row, 0, true);
+    for (uint32_t index = 0; index < facts->events.count; index++) {
+        const struct event *event = &facts->events.items[index];
+        char *title = describe_profile(view->profile, event), *timing = describe_timing(facts, event);
+        struct tally tallies[TABLE_COUNT] = {0};
+
+        fprintf(stream, "%s%s%s%s\n", index ? "\n" : "", title, *timing ? ": " : "", timing);
+        if (!index && !facts->is_imported) {
+            char *quality = describe_quality(&facts->quality);
+            fprintf(stream, "%s\n", quality);
+            free(quality);
+        }
+        count_event(view, index, tallies);
+        for (enum table table = 0; table < TABLE_COUNT; table++) {
+            print_table(stream, view, &tallies[table],
+                        view_sums_weights(view, event) ? (const char *[]){"count", "ns", "bytes"}[event->unit]
+                                                       : "samples",
+                        (const char *[]){"method", "class", "thread", "process"}[table]);
+            tally_free(&tallies[table]);
+        }
+        free(title);
+        free(timing);
     }
-    if (view->total)
-        print_table(stream, view, methods, "method");
-    if (view->total && view->options->by_thread)
-        print_table(stream, view, threads, "thread");
-    free(methods);
-    free(threads);
-    free(title);
-    free(timing);
-    free(quality);
 }

@@ -33,8 +33,8 @@ static json_t *encode_frame(const struct thread_dump *dump, const struct dumped_
     return json_pack("{s:o*, s:o*, s:o*, s:o*, s:b, s:o}", "class", encode_name(dump, function->owner, true),
                      "method", encode_name(dump, function->name, false), "file",
                      encode_name(dump, function->source_file, false), "line",
-                     frame->line ? json_integer(frame->line) : NULL, "native", function->is_native, "locked",
-                     locked);
+                     frame->line ? json_integer(frame->line) : NULL, "native",
+                     (function->flags & FUNCTION_NATIVE), "locked", locked);
 }
 
 static json_t *encode_wait(const struct thread_dump *dump, const struct dumped_thread *thread)

@@ -78,8 +78,8 @@ static void print_frame(FILE *stream, const struct thread_dump *dump, frame_id i
     }
     print_name(stream, dump, "\tat ", function->owner, true, ".");
     print_name(stream, dump, "", function->name, false, "(");
-    if (function->is_native || !function->source_file)
-        fputs(function->is_native ? "Native Method" : "Unknown Source", stream);
+    if ((function->flags & FUNCTION_NATIVE) || !function->source_file)
+        fputs((function->flags & FUNCTION_NATIVE) ? "Native Method" : "Unknown Source", stream);
     else
         print_name(stream, dump, "", function->source_file, false, "");
     fprintf(stream, frame->line && function->source_file ? ":%u)\n" : ")\n", frame->line);

@@ -5,18 +5,7 @@
 #include "base/text.h"
 #include "output/labels.h"
 
-struct shown {
-    label_id label; /* 0 until it is worked out */
-    bool is_java, is_marker, is_plumbing, is_probe, is_included, is_excluded;
-};
-
-struct builder {
-    struct view *view;
-    struct shown *frames, *threads;
-    struct shown states[JVM_STATE_COUNT][WAIT_IO + 1][KERNEL_SLEEPING + 1], run_queue;
-    frame_list stack;
-    VECTOR(label_id) path;
-};
+#define RUN_QUEUE "[run queue]"
 
 /* Only * and ? are special, because brackets are common in frames. */
 static bool matches(const char *pattern, const char *text)
@@ -43,10 +32,9 @@ static bool any_matches(const pattern_list *patterns, const char *name, const ch
 
 static struct shown show(struct view *view, const char *name, const char *label, enum frame_kind kind)
 {
-    struct shown shown = {
+    return (struct shown){
         .label = pool_intern_text(&view->labels, *label ? label : "?"),
-        .is_java = frame_kind_is_java(kind),
-        .is_marker = kind == FRAME_MARKER,
+        .kind = (uint8_t)kind,
         .is_plumbing = !frame_kind_is_java(kind) &&
                        (strcmp(name, "call_stub") == 0 || text_starts_with(name, "JavaCalls::") ||
                         strcmp(name, "os::os_exception_wrapper") == 0),
@@ -56,145 +44,145 @@ static struct shown show(struct view *view, const char *name, const char *label,
         .is_included = any_matches(&view->options->included, name, label),
         .is_excluded = any_matches(&view->options->excluded, name, label),
     };
+}
 
-    /* Without kinds, one label stands for a method however it ran. */
-    if (shown.label == view->kinds.count)
-        vector_push(&view->kinds,
-                    (uint8_t)(shown.is_java && !view->options->with_kinds ? FRAME_COMPILED : kind));
+static void work_out_frame(struct view *view, frame_id id)
+{
+    const struct frame *frame = names_get_frame(&view->profile->names, id);
+    char *name = label_name(&view->profile->names, frame);
+    char *label = label_decorate(name, frame, view->options->with_lines, view->options->with_kinds);
+    struct shown *shown = &view->frames[id];
+
+    *shown = show(view, name, label, frame->kind);
+    shown->name =
+        frame_kind_is_java(frame->kind) && *name ? pool_intern_text(&view->labels, name) : shown->label;
+    shown->line = frame->line;
+    free(name);
+    free(label);
+}
+
+static inline const struct shown *show_frame(struct view *view, frame_id id)
+{
+    if (!view->frames[id].label)
+        work_out_frame(view, id);
+    return &view->frames[id];
+}
+
+/* Takes the text. */
+static const struct shown *show_root(struct view *view, struct shown *shown, char *text)
+{
+    *shown = show(view, text, text, FRAME_MARKER);
+    shown->name = shown->label;
+    free(text);
     return shown;
 }
 
-static const struct shown *show_frame(struct builder *builder, frame_id id)
+const struct shown *view_thread(struct view *view, thread_id thread)
 {
-    struct view *view = builder->view;
+    struct shown *shown = &view->threads[thread];
+    return shown->label ? shown : show_root(view, shown, label_thread(view->profile, thread));
+}
 
-    if (!builder->frames[id].label) {
-        const struct frame *frame = names_get_frame(&view->profile->names, id);
-        char *name = label_name(&view->profile->names, frame);
-        char *label = label_decorate(name, frame, view->options->with_lines, view->options->with_kinds);
-        builder->frames[id] = show(view, name, label, frame->kind);
-        free(name);
-        free(label);
+const struct shown *view_process(struct view *view, process_id process)
+{
+    struct shown *shown = &view->processes[process];
+    return shown->label ? shown : show_root(view, shown, label_process(view->profile, process));
+}
+
+const struct shown *view_state(struct view *view, struct thread_state state)
+{
+    struct shown *shown = &view->states[state.jvm][state.reason][state.kernel];
+    return shown->label ? shown : show_root(view, shown, label_state(state));
+}
+
+static const struct shown *view_event(struct view *view, uint32_t event)
+{
+    struct shown *shown = &view->events[event];
+    return shown->label ? shown
+                        : show_root(view, shown, label_event(&view->profile->facts.events.items[event]));
+}
+
+size_t view_roots(struct view *view, size_t entry, const struct shown *roots[VIEW_MAX_ROOTS])
+{
+    const struct profile_key *key = profile_key_at(view->profile, entry);
+    size_t count = 0;
+
+    if (view->profile->facts.events.count > 1)
+        roots[count++] = view_event(view, key->event);
+    if (view->options->by_process && key->process)
+        roots[count++] = view_process(view, key->process);
+    if (view->options->by_thread && key->thread)
+        roots[count++] = view_thread(view, key->thread);
+    if (view->options->by_state && !key->state.is_unknown)
+        roots[count++] = view_state(view, key->state);
+    return count;
+}
+
+static bool passes_filters(struct view *view, size_t entry, const frame_list *frames)
+{
+    const struct shown *roots[VIEW_MAX_ROOTS];
+    bool is_included = !view->options->included.count, is_excluded = false;
+
+    if (is_included && !view->options->excluded.count)
+        return true;
+    for (size_t i = view_roots(view, entry, roots); i--;) {
+        is_included |= roots[i]->is_included;
+        is_excluded |= roots[i]->is_excluded;
     }
-    return &builder->frames[id];
-}
-
-static const struct shown *show_thread(struct builder *builder, thread_id id)
-{
-    if (!builder->threads[id].label) {
-        char *label = label_thread(builder->view->profile, id);
-        builder->threads[id] = show(builder->view, label, label, FRAME_MARKER);
-        free(label);
+    vector_for_each (frame, frames) {
+        is_included |= view->frames[*frame].is_included;
+        is_excluded |= view->frames[*frame].is_excluded;
     }
-    return &builder->threads[id];
+    return is_included && !is_excluded;
 }
 
-static const struct shown *show_state(struct builder *builder, struct thread_state state)
+bool view_stack(struct view *view, size_t entry, frame_list *frames)
 {
-    struct shown *shown = &builder->states[state.jvm][state.reason][state.kernel];
+    const struct profile_key *key = profile_key_at(view->profile, entry);
+    frame_list *stack = &view->expanded;
+    size_t top = 0, java_end = 0; /* one past the outermost Java frame */
 
-    if (!shown->label) {
-        char *label = label_state(state);
-        *shown = show(builder->view, label, label, FRAME_MARKER);
-        free(label);
-    }
-    return shown;
-}
-
-static const struct shown *show_run_queue(struct builder *builder)
-{
-    if (!builder->run_queue.label)
-        builder->run_queue = show(builder->view, "[run queue]", "[run queue]", FRAME_MARKER);
-    return &builder->run_queue;
-}
-
-struct verdict {
-    bool is_included, is_excluded;
-};
-
-static void extend_path(struct builder *builder, const struct shown *shown, struct verdict *verdict)
-{
-    vector_push(&builder->path, shown->label);
-    verdict->is_included |= shown->is_included;
-    verdict->is_excluded |= shown->is_excluded;
-}
-
-/* Returns whether the filters keep the path. */
-static bool make_path(struct builder *builder, const struct profile_key *key)
-{
-    const struct view_options *options = builder->view->options;
-    struct verdict verdict = {.is_included = !options->included.count};
-    frame_list *stack = &builder->stack;
-
-    builder->path.count = 0;
-    if (options->by_thread && key->thread)
-        extend_path(builder, show_thread(builder, key->thread), &verdict);
-    if (options->by_state)
-        extend_path(builder, show_state(builder, key->state), &verdict);
-
-    stacks_expand(&builder->view->profile->stacks, key->stack, stack);
-    size_t java_end = stack->count; /* one past the outermost Java frame */
-    while (java_end && !show_frame(builder, stack->items[java_end - 1])->is_java)
-        java_end--;
-    bool trims = java_end && !options->with_all_frames;
-
-    for (size_t i = stack->count; i--;) {
-        const struct shown *shown = show_frame(builder, stack->items[i]);
+    stacks_expand(&view->profile->stacks, key->stack, stack);
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct shown *shown = show_frame(view, stack->items[i]);
+        java_end = frame_kind_is_java(shown->kind) ? i + 1 : java_end;
         /* A thread that leaves the CPU is sampled from inside hotwalk's own probe. */
-        if (shown->is_probe && key->state.kernel != KERNEL_RUNNING)
-            break;
-        if (!trims || shown->is_marker || (i < java_end && (!shown->is_plumbing || i == 0)))
-            extend_path(builder, shown, &verdict);
+        top = shown->is_probe && key->state.kernel != KERNEL_RUNNING ? i + 1 : top;
     }
-    if (key->state.kernel == KERNEL_RUNNABLE)
-        extend_path(builder, show_run_queue(builder), &verdict);
-    return builder->path.count && verdict.is_included && !verdict.is_excluded;
+
+    bool trims = java_end && !view->options->with_all_frames;
+    frames->count = 0;
+    vector_reserve(frames, stack->count + 1);
+    if (key->state.kernel == KERNEL_RUNNABLE && !view->profile->facts.is_imported)
+        frames->items[frames->count++] = view->run_queue;
+    for (size_t i = top; i < stack->count; i++) {
+        const struct shown *shown = &view->frames[stack->items[i]];
+        if (!trims || shown->kind == FRAME_MARKER || (i < java_end && (!shown->is_plumbing || i == 0)))
+            frames->items[frames->count++] = stack->items[i];
+    }
+    return frames->count && passes_filters(view, entry, frames);
 }
 
-static int compare_rows(const void *a, const void *b, void *view)
+void view_open(struct view *view, struct profile *profile, const struct view_options *options)
 {
-    const struct view_row *left = a, *right = b;
+    frame_id run_queue = names_plain_frame(&profile->names, FRAME_MARKER, RUN_QUEUE);
 
-    for (size_t i = 0; i < left->depth && i < right->depth; i++)
-        if (left->labels[i] != right->labels[i])
-            return strcmp(view_label(view, left->labels[i]), view_label(view, right->labels[i]));
-    return (left->depth > right->depth) - (left->depth < right->depth);
-}
-
-void view_build(struct view *view, const struct profile *profile, const struct view_options *options)
-{
-    struct builder builder = {
-        .view = view,
+    *view = (struct view){
+        .profile = profile,
+        .options = options,
         .frames = alloc_zeroed(pool_last_id(&profile->names.frames) + 1, sizeof(struct shown)),
         .threads = alloc_zeroed(pool_last_id(&profile->threads) + 1, sizeof(struct shown)),
+        .processes = alloc_zeroed(pool_last_id(&profile->processes) + 1, sizeof(struct shown)),
+        .run_queue = run_queue,
     };
-
-    *view = (struct view){.profile = profile, .options = options};
-    vector_push(&view->kinds, FRAME_MARKER); /* labels count from 1 */
-    for (size_t i = 0; i < profile->values.count; i++) {
-        uint64_t value =
-            options->sums_weights ? profile->values.items[i].weight : profile->values.items[i].samples;
-        if (!value || !make_path(&builder, profile_key_at(profile, i)))
-            continue;
-        uint32_t id = pool_intern(&view->paths, builder.path.items, builder.path.count * sizeof(label_id));
-        if (id > view->rows.count)
-            vector_push(&view->rows, (struct view_row){pool_bytes(&view->paths, id), builder.path.count, 0});
-        view->rows.items[id - 1].value += value;
-        view->total += value;
-    }
-    if (view->rows.count)
-        qsort_r(view->rows.items, view->rows.count, sizeof(struct view_row), compare_rows, view);
-
-    free(builder.frames);
-    free(builder.threads);
-    vector_free(&builder.stack);
-    vector_free(&builder.path);
+    show_frame(view, run_queue);
 }
 
-void view_free(struct view *view)
+void view_close(struct view *view)
 {
     pool_free(&view->labels);
-    pool_free(&view->paths);
-    vector_free(&view->kinds);
-    vector_free(&view->rows);
+    free(view->frames);
+    free(view->threads);
+    free(view->processes);
+    vector_free(&view->expanded);
 }

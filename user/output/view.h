@@ -1,4 +1,4 @@
-/* A profile as the user asked to see it: labelled, filtered, trimmed, sorted and merged. */
+/* A profile as the user asked to see it: labelled, filtered and trimmed. */
 #pragma once
 
 #include "profile/profile.h"
@@ -6,33 +6,68 @@
 typedef VECTOR(const char *) pattern_list;
 
 struct view_options {
-    bool by_thread, by_state, with_kinds, with_lines, with_all_frames;
+    bool by_process, by_thread, by_state, with_kinds, with_lines, with_all_frames;
     bool sums_weights;
+    bool is_comparison; /* the profile's two events are an old and a new measurement of one thing */
     pattern_list included, excluded;
+    unsigned chunk; /* how many have gone into the same file before */
 };
 
 typedef uint32_t label_id;
+typedef VECTOR(label_id) label_list;
 
-struct view_row {
-    const label_id *labels; /* root first */
-    size_t depth;
-    uint64_t value;
+/* The text is valid UTF-8, without control characters or semicolons. */
+struct shown {
+    label_id label; /* 0 until it is worked out */
+    label_id name;  /* the same without the line and the kind of a Java frame */
+    uint16_t line;
+    uint8_t kind;
+    bool is_plumbing : 1, is_probe : 1, is_included : 1, is_excluded : 1;
 };
 
 struct view {
     const struct profile *profile;
     const struct view_options *options;
     struct pool labels;
-    VECTOR(uint8_t) kinds;        /* by label: an enum frame_kind */
-    VECTOR(struct view_row) rows; /* distinct, in the order of their text */
-    struct pool paths;
-    uint64_t total;
+    struct shown *frames, *threads, *processes;
+    struct shown events[MAX_EVENTS], states[JVM_STATE_COUNT][WAIT_IO + 1][KERNEL_SLEEPING + 1];
+    frame_id run_queue;
+    frame_list expanded;
 };
 
-void view_build(struct view *view, const struct profile *profile, const struct view_options *options);
-void view_free(struct view *view);
+/* The profile gains a name or two, and must then stay as it is. */
+void view_open(struct view *view, struct profile *profile, const struct view_options *options);
+void view_close(struct view *view);
+
+/* Gives the entry's frames, leaf first. Returns false if the filters drop it. */
+bool view_stack(struct view *view, size_t entry, frame_list *frames);
+enum { VIEW_MAX_ROOTS = 4 };
+/* Gives what formats without labels put under the entry's stack, root first, and returns how many. */
+size_t view_roots(struct view *view, size_t entry, const struct shown *roots[VIEW_MAX_ROOTS]);
+const struct shown *view_thread(struct view *view, thread_id thread);
+const struct shown *view_process(struct view *view, process_id process);
+const struct shown *view_state(struct view *view, struct thread_state state);
+
+/* Only for the frames that view_stack has given. */
+static inline const struct shown *view_frame(const struct view *view, frame_id frame)
+{
+    return &view->frames[frame];
+}
 
 static inline const char *view_label(const struct view *view, label_id label)
 {
     return pool_bytes(&view->labels, label);
+}
+
+static inline bool view_sums_weights(const struct view *view, const struct event *event)
+{
+    return view->options->sums_weights || event_traits(event->kind)->is_duration;
+}
+
+static inline uint64_t view_value(const struct view *view, size_t entry)
+{
+    const struct profile_value *value = &view->profile->values.items[entry];
+    return view_sums_weights(view, profile_event_of(view->profile, profile_key_at(view->profile, entry)))
+               ? value->weight
+               : value->samples;
 }

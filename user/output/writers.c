@@ -5,67 +5,102 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-static const struct format {
-    writer *write;
-    const char *names[3], *extensions[2];
-} formats[] = {
-    {write_collapsed, {"collapsed", "folded"}, {".collapsed", ".folded"}},
-    {write_flame_graph, {"html", "flamegraph"}, {".html", ".htm"}},
-    {write_summary, {"text", "txt", "flat"}, {".txt"}},
+static const struct format formats[] = {
+    {write_summary, {"text", "txt", "flat"}, {".txt"}, .has_threads = false},
+    {write_collapsed, {"collapsed", "folded"}, {".collapsed", ".folded"}, .has_threads = false},
+    {write_page, {"html", "flamegraph"}, {".html", ".htm"}, .has_threads = true, .has_times = true},
+    {write_pprof, {"pprof"}, {".pb.gz", ".pprof"}, .has_threads = true, .is_binary = true},
+    {write_otlp, {"otlp"}, {".otlp"}, .has_threads = true, .is_binary = true},
+    {write_jfr,
+     {"jfr"},
+     {".jfr"},
+     .has_threads = true,
+     .has_times = true,
+     .is_binary = true,
+     .is_chunked = true},
 };
 
-writer *writer_by_name(const char *name)
+const struct format *format_by_name(const char *name)
 {
     for (const struct format *format = formats; format < formats + ARRAY_LENGTH(formats); format++)
         for (size_t i = 0; i < ARRAY_LENGTH(format->names) && format->names[i]; i++)
             if (strcmp(name, format->names[i]) == 0)
-                return format->write;
+                return format;
     return NULL;
 }
 
-writer *writer_by_path(const char *path)
+const struct format *format_by_path(const char *path)
 {
     const char *slash = strrchr(path, '/');
 
     for (const struct format *format = formats; format < formats + ARRAY_LENGTH(formats); format++)
         for (size_t i = 0; i < ARRAY_LENGTH(format->extensions) && format->extensions[i]; i++)
             if (text_ends_with(path, format->extensions[i]))
-                return format->write;
-    return strchr(slash ? slash : path, '.') ? NULL : write_summary;
+                return format;
+    return strchr(slash ? slash : path, '.') ? NULL : format_by_name("text");
 }
 
-char *describe_profile(const struct profile *profile)
+/* Without a title of its own, a profile is of its processes. */
+static char *describe_subject(const struct profile *profile)
 {
-    const char *raw = names_get_string(&profile->names, profile->facts.title);
-    char *subject = text_printable(raw, strlen(raw), "");
-    char *text = alloc_printf("%s profile of %s", event_title(profile->facts.event), subject);
+    uint32_t count = pool_last_id(&profile->processes);
 
+    if (profile->facts.title)
+        return alloc_printf("%s", names_get_string(&profile->names, profile->facts.title));
+    const struct process_label *named = NULL;
+    size_t named_count = 0;
+    /* A command's shell is no JVM, and has no name. */
+    for (process_id id = count; id; id--) {
+        const struct process_label *process = profile_get_process(profile, id);
+        named = count == 1 || process->name ? process : named;
+        named_count += named == process;
+    }
+    if (named_count != 1)
+        return alloc_printf("%zu JVMs", named_count ? named_count : count);
+    return alloc_printf("%s%spid %u", names_get_string(&profile->names, named->name), named->name ? ", " : "",
+                        named->pid);
+}
+
+char *describe_profile(const struct profile *profile, const struct event *event)
+{
+    char *subject = describe_subject(profile);
+
+    if (!event && profile->facts.events.count == 1)
+        event = &profile->facts.events.items[0];
+    char *text = event && strcmp(event->name, UNNAMED_EVENT) != 0
+                     ? alloc_printf("%s profile of %s", event_title(event), subject)
+                     : alloc_printf("Profile of %s", subject);
     free(subject);
-    return text;
+    return text_make_printable(text, "");
 }
 
-char *describe_timing(const struct profile_facts *facts)
+char *describe_timing(const struct profile_facts *facts, const struct event *event)
 {
-    double seconds = (double)facts->duration / SECOND;
+    double seconds = (double)facts->period.length / SECOND, interval = (double)event->interval;
 
-    if (facts->event == EVENT_OFF_CPU)
+    if (!facts->period.length)
+        return alloc_printf("%s", "");
+    if (event->interval <= 1 || event_traits(event->kind)->is_duration)
         return alloc_printf("%.1f s", seconds);
-    return alloc_printf("%.1f s, every %g ms", seconds, (double)facts->interval / MILLISECOND);
+    if (event->unit == UNIT_COUNT)
+        return alloc_printf("%.1f s, one in %.0f", seconds, interval);
+    return event->unit == UNIT_BYTES ? alloc_printf("%.1f s, every %g KiB", seconds, interval / 1024)
+                                     : alloc_printf("%.1f s, every %g ms", seconds, interval / MILLISECOND);
 }
 
-char *describe_quality(const struct profile_facts *facts)
+char *describe_quality(const struct quality *quality)
 {
     char *reasons = alloc_printf("%s", "");
 
-    vector_for_each (broken, &facts->broken) {
+    vector_for_each (broken, &quality->broken) {
         char *longer =
             alloc_printf("%s%s%s %" PRIu64, reasons, *reasons ? ", " : " (", broken->reason, broken->samples);
         free(reasons);
         reasons = longer;
     }
     char *text = alloc_printf(
-        "%" PRIu64 " samples, %" PRIu64 " whole, %" PRIu64 " broken%s%s, %" PRIu64 " lost", facts->samples,
-        facts->whole, facts->samples - facts->whole, reasons, *reasons ? ")" : "", facts->lost);
+        "%" PRIu64 " samples, %" PRIu64 " whole, %" PRIu64 " broken%s%s, %" PRIu64 " lost", quality->samples,
+        quality->whole, quality->samples - quality->whole, reasons, *reasons ? ")" : "", quality->lost);
     free(reasons);
     return text;
 }

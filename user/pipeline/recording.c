@@ -5,15 +5,15 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "capture/capture.h"
 #include "capture/kernel.h"
 #include "pipeline/admission.h"
-#include "pipeline/descendants.h"
+#include "pipeline/renewal.h"
 #include "pipeline/survey.h"
+#include "target/cgroup.h"
 
 enum {
-    /* When a process exits, the samples that are still waiting cannot be read about. So a young recording is
-     * drained often, and the share of such samples stays small. */
+    /* When a process exits, the samples that are still waiting cannot be read about. So a process that has
+     * just been taken in is drained often, and the share of such samples stays small. */
     SHORTEST_DRAIN_PERIOD_MS = 1,
     LONGEST_DRAIN_PERIOD_MS = 50,
     AGE_PER_DRAIN_PERIOD = 100,
@@ -30,74 +30,56 @@ enum {
 struct recording {
     struct profile *profile;
     struct recording_options options;
+    struct capture_options capturing;
     struct capture *capture;
     struct sampler sampler;
-    struct timeline timeline;
-    VECTOR(struct subject *) subjects;
+    struct ledger ledger;
+    struct roster roster;
+    struct renewal renewal;
     VECTOR(struct pollfd) polled;
+    uint64_t tidied_at;
+    uint64_t lost, shed; /* as far as they are in a profile */
 
     struct assembly surveyed_pieces;
     uint64_t survey_period, surveyed_at;
     uint64_t unsampled_absences[2]; /* as counted at the last survey and at the one before */
-
-    pid_t command;
-    struct descendant_search search;
-    bool has_seen_jvm;
-    char problem[LAYOUT_PROBLEM_SIZE];
 };
-
-static struct subject *find_subject(const struct recording *recording, pid_t pid)
-{
-    vector_for_each (subject, &recording->subjects)
-        if ((*subject)->process.pid == pid)
-            return *subject;
-    return NULL;
-}
-
-static void send_config(struct recording *recording, struct subject *subject)
-{
-    if (subject->has_new_config && recording->capture)
-        subject->has_new_config =
-            capture_set_target(recording->capture, subject->process.pid, &subject->config);
-}
 
 static struct subject *prepare_subject(struct recording *recording, const struct sample *sample)
 {
-    struct subject *subject = find_subject(recording, (pid_t)sample->pid);
+    struct subject *subject = roster_find(&recording->roster, (pid_t)sample->pid);
 
     if (subject) {
         subject_prepare(subject, sample);
-        send_config(recording, subject);
+        roster_send_config(&recording->roster, subject);
     } else {
-        recording->profile->facts.lost++;
+        recording->profile->facts.quality.lost++;
     }
     return subject;
 }
 
-static void observe(struct recording *recording, struct subject *subject, const struct sample *sample,
-                    const struct assembly *pieces, uint64_t copied_at)
-{
-    struct observation observation;
-    bool is_selected = sampler_observe(&recording->sampler, subject, sample, pieces, copied_at, &observation);
-
-    timeline_take_sample(&recording->timeline, sample, is_selected ? &observation : NULL);
-}
-
 static void take_sample(void *context, const struct sample *sample, const struct assembly *pieces)
 {
-    struct subject *subject = prepare_subject(context, sample);
+    struct recording *recording = context;
+    struct subject *subject = prepare_subject(recording, sample);
+    struct sighting sighting;
 
-    if (subject)
-        observe(context, subject, sample, pieces, sample->header.time);
+    if (!subject)
+        return;
+    sampler_observe(&recording->sampler, subject, sample, pieces, sample->header.time, &sighting);
+    ledger_take_sample(&recording->ledger, sample, &sighting);
 }
 
 static void take_thread_event(void *context, const struct thread_event *event)
 {
     struct recording *recording = context;
     struct subject *subject =
-        event->header.type == RECORD_EXIT ? find_subject(recording, (pid_t)event->pid) : NULL;
+        event->header.type == RECORD_EXIT ? roster_find(&recording->roster, (pid_t)event->pid) : NULL;
 
-    timeline_take_event(&recording->timeline, event);
+    if (event->header.type == RECORD_CANDIDATE)
+        search_note_candidate(&recording->roster.search, (pid_t)event->pid);
+    else
+        ledger_take_event(&recording->ledger, event);
     if (subject)
         free(map_remove(&subject->threads, event->tid));
 }
@@ -106,13 +88,22 @@ static bool take_surveyed(void *context, struct sample *sample)
 {
     struct recording *recording = context;
     struct subject *subject = prepare_subject(recording, sample);
+    struct sighting sighting;
 
     if (!subject)
         return true;
     survey_complete_sample(subject, sample, &recording->surveyed_pieces);
+    uint64_t owner = survey_read_locks(subject, sample);
     /* Its stack has been the same since before the survey began. */
-    if (capture_is_still_absent(recording->capture, sample))
-        observe(recording, subject, sample, &recording->surveyed_pieces, recording->surveyed_at);
+    if (!capture_is_still_absent(recording->capture, sample))
+        return true;
+    sampler_observe(&recording->sampler, subject, sample, &recording->surveyed_pieces, recording->surveyed_at,
+                    &sighting);
+    ledger_take_sample(&recording->ledger, sample, &sighting);
+    if (recording->ledger.follows_owners && sighting.class) {
+        capture_add_waiter(recording->capture, sample);
+        lock_owners_note_owner(&recording->ledger.owners, sample->tid, owner, sample->header.time);
+    }
     return true;
 }
 
@@ -123,8 +114,8 @@ static bool take_peeked(void *context, struct sample *sample)
     struct recording *recording = context;
 
     prepare_subject(recording, sample);
-    vector_for_each (subject, &recording->subjects)
-        if (!(*subject)->thread_slot)
+    vector_for_each (subject, &recording->roster.subjects)
+        if ((*subject)->jvm && !(*subject)->config.thread_slot)
             return true;
     return false;
 }
@@ -135,41 +126,25 @@ struct recording *recording_new(struct profile *profile, const struct recording_
 
     recording->profile = profile;
     recording->options = *options;
+    recording->options.subjects.follows_locks =
+        event_list_has(&options->events, EVENT_LOCK) || event_list_has(&options->events, EVENT_LOCK_OWNER);
+    profile->facts.events = options->events;
     recording->sampler = (struct sampler){.selection = options->selection,
                                           .kallsyms = kallsyms_open(&profile->names),
                                           .observe = options->observe,
                                           .observer_context = options->observer_context};
-    recording->timeline = (struct timeline){.profile = profile,
-                                            .selection = options->selection,
-                                            .interval = options->interval,
-                                            .event = options->event};
-    timeline_init(&recording->timeline);
+    ledger_init(&recording->ledger, profile, &options->selection);
+    roster_init(&recording->roster, profile, &recording->ledger, &recording->options.subjects);
     return recording;
-}
-
-static void drop_subject(struct recording *recording, size_t index)
-{
-    struct subject *subject = recording->subjects.items[index];
-
-    recording->has_seen_jvm |= subject->jvm != NULL;
-    if (*subject->problem)
-        memcpy(recording->problem, subject->problem, sizeof(recording->problem));
-    if (recording->capture)
-        capture_remove_target(recording->capture, subject->process.pid);
-    timeline_forget_process(&recording->timeline, (uint32_t)subject->process.pid, clock_now());
-    subject_close(subject);
-    recording->subjects.items[index] = recording->subjects.items[--recording->subjects.count];
 }
 
 void recording_free(struct recording *recording)
 {
-    while (recording->subjects.count)
-        drop_subject(recording, 0);
+    roster_free(&recording->roster);
     capture_close(recording->capture);
     sampler_free(&recording->sampler);
-    timeline_free(&recording->timeline);
+    ledger_free(&recording->ledger);
     assembly_free(&recording->surveyed_pieces);
-    vector_free(&recording->subjects);
     vector_free(&recording->polled);
     free(recording);
 }
@@ -178,27 +153,41 @@ static int add_subject(struct recording *recording, struct subject *subject)
 {
     if (!subject)
         return -ESRCH;
-    vector_push(&recording->subjects, subject);
-    send_config(recording, subject);
+    roster_add(&recording->roster, subject);
     return 0;
 }
 
 int recording_add_jvm(struct recording *recording, pid_t pid)
 {
-    if (find_subject(recording, pid))
+    if (roster_find(&recording->roster, pid))
         return 0;
-    return add_subject(recording, admit_jvm(pid, recording->profile, &recording->options.subjects));
+    return add_subject(recording, admit_jvm(pid, recording->profile, &recording->roster.options));
 }
 
 int recording_add_command(struct recording *recording, pid_t pid)
 {
-    recording->command = pid;
-    return add_subject(recording, admit_process(pid, recording->profile, &recording->options.subjects));
+    recording->roster.search.scope = SEARCH_DESCENDANTS;
+    recording->roster.search.ancestor = pid;
+    return add_subject(recording, admit_process(pid, recording->profile, &recording->roster.options));
+}
+
+int recording_add_group(struct recording *recording, const char *path)
+{
+    struct search *search = &recording->roster.search;
+
+    if (path && (search->group = cgroup_open(path)) < 0)
+        return log_failure(
+            ENOENT,
+            "%s is no control group; give a directory under /sys/fs/cgroup, as /proc/PID/cgroup names it",
+            path);
+    search->scope = path ? SEARCH_CGROUP : SEARCH_ALL;
+    return 0;
 }
 
 static void survey(struct recording *recording)
 {
-    if (!event_follows_switches(recording->options.event))
+    recording->roster.has_grown = false;
+    if (!recording->capturing.duties.follows_switches)
         return;
     recording->unsampled_absences[1] = recording->unsampled_absences[0];
     recording->unsampled_absences[0] = capture_unsampled_absences(recording->capture);
@@ -210,74 +199,44 @@ static void survey(struct recording *recording)
  * cost. */
 static void survey_first(struct recording *recording)
 {
-    if (event_follows_switches(recording->options.event))
-        capture_peek(recording->capture, take_peeked);
+    capture_peek(recording->capture, take_peeked);
     survey(recording);
     uint64_t cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
     survey(recording);
     recording->survey_period = SHORTEST_SURVEY_PERIOD_MS * MILLISECOND +
                                SURVEY_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
-    recording->timeline.long_absence = PERIODS_PER_LONG_ABSENCE * recording->survey_period;
 }
 
 int recording_start(struct recording *recording)
 {
-    const struct recording_options *options = &recording->options;
-    struct profile_facts *facts = &recording->profile->facts;
+    struct roster *roster = &recording->roster;
 
-    recording->capture = capture_open(&(struct capture_options){
-        .interval = options->event == EVENT_OFF_CPU ? 0 : options->interval,
-        .follows_switches = event_follows_switches(options->event),
-        .btf_path = options->btf_path,
+    recording->capturing = (struct capture_options){
+        .finds_candidates = roster->search.scope != SEARCH_NONE,
+        .btf_path = recording->options.btf_path,
         .handlers = {take_sample, take_thread_event, recording},
-    });
-    if (!recording->capture)
+    };
+    if (hooks_plan(&roster->hooks, &recording->options.events, &recording->capturing) ||
+        !(recording->capture = capture_open(&recording->capturing)) ||
+        roster_start(roster, recording->capture))
         return -EIO;
-    vector_for_each (subject, &recording->subjects)
-        send_config(recording, *subject);
-    kernel_drop_privileges();
+    recording->sampler.wants_every_switch = recording->capturing.duties.samples_every_switch;
+    kernel_drop_privileges(roster->hooks.probes.count && roster->search.scope != SEARCH_NONE);
     survey_first(recording);
-
-    timeline_start(&recording->timeline, clock_now());
-    facts->started_at = clock_read(CLOCK_REALTIME);
-    facts->event = options->event;
-    facts->interval = options->interval;
+    ledger_start(&recording->ledger, clock_now(), PERIODS_PER_LONG_ABSENCE * recording->survey_period);
     return 0;
-}
-
-static bool is_subject(void *recording, pid_t pid)
-{
-    return find_subject(recording, pid);
-}
-
-static void adopt_descendants(struct recording *recording)
-{
-    pid_list found = {0};
-
-    vector_for_each (subject, &recording->subjects)
-        recording->has_seen_jvm |= (*subject)->jvm != NULL;
-    descendants_search(&recording->search, recording->command, recording->has_seen_jvm, is_subject, recording,
-                       &found);
-    vector_for_each (pid, &found) {
-        struct subject *subject = subject_open(*pid, recording->profile, &recording->options.subjects);
-        if (subject)
-            subject_find_jvm(subject);
-        add_subject(recording, subject);
-    }
-    if (found.count)
-        survey(recording);
-    vector_free(&found);
 }
 
 static uint64_t drain_period(const struct recording *recording, uint64_t now)
 {
-    uint64_t period = (now - recording->timeline.started_at) / AGE_PER_DRAIN_PERIOD;
+    uint64_t period = LONGEST_DRAIN_PERIOD_MS * MILLISECOND;
 
-    vector_for_each (subject, &recording->subjects)
-        if (subject_is_urgent(*subject, now))
-            period = 0;
-    if (period > LONGEST_DRAIN_PERIOD_MS * MILLISECOND)
-        return LONGEST_DRAIN_PERIOD_MS * MILLISECOND;
+    vector_for_each (subject, &recording->roster.subjects) {
+        uint64_t wanted = subject_is_urgent(*subject, now)
+                              ? 0
+                              : (now - (*subject)->config.admitted_at) / AGE_PER_DRAIN_PERIOD;
+        period = wanted < period ? wanted : period;
+    }
     return period > SHORTEST_DRAIN_PERIOD_MS * MILLISECOND ? period : SHORTEST_DRAIN_PERIOD_MS * MILLISECOND;
 }
 
@@ -285,63 +244,127 @@ enum { POLLED_INTERRUPT, POLLED_RING, POLLED_SUBJECTS };
 
 static void wait_for_work(struct recording *recording, uint64_t timeout, int interrupt_fd)
 {
+    const struct roster *roster = &recording->roster;
+
     recording->polled.count = 0;
     vector_push(&recording->polled, (struct pollfd){.fd = interrupt_fd, .events = POLLIN});
     vector_push(&recording->polled,
                 (struct pollfd){.fd = capture_wakeup_fd(recording->capture), .events = POLLIN});
-    vector_for_each (subject, &recording->subjects)
+    vector_for_each (subject, &roster->subjects)
         vector_push(&recording->polled, (struct pollfd){.fd = (*subject)->process.pidfd, .events = POLLIN});
     ppoll(recording->polled.items, recording->polled.count,
           &(struct timespec){(time_t)(timeout / SECOND), (long)(timeout % SECOND)}, NULL);
 
     /* From here on the pid may be another process's. */
-    for (size_t i = 0; i < recording->subjects.count; i++)
+    for (size_t i = 0; i < roster->subjects.count; i++)
         if (recording->polled.items[POLLED_SUBJECTS + i].revents)
-            recording->subjects.items[i]->process.memory.is_gone = true;
+            roster->subjects.items[i]->process.memory.is_gone = true;
+}
+
+static bool has_targets(const struct roster *roster)
+{
+    if (roster->search.scope == SEARCH_DESCENDANTS)
+        return roster_find(roster, roster->search.ancestor);
+    return roster->subjects.count || roster->search.scope != SEARCH_NONE;
+}
+
+static void do_chores(struct recording *recording)
+{
+    uint64_t now = clock_now();
+
+    roster_attend(&recording->roster, now);
+    if (recording->roster.has_grown ||
+        (now >= recording->surveyed_at + recording->survey_period &&
+         capture_unsampled_absences(recording->capture) != recording->unsampled_absences[1]))
+        survey(recording);
+    if (now >= recording->tidied_at + SECOND) {
+        ledger_tidy(&recording->ledger, now);
+        recording->tidied_at = now;
+    }
 }
 
 enum recording_state recording_run(struct recording *recording, uint64_t deadline, int interrupt_fd)
 {
+    struct roster *roster = &recording->roster;
+
     for (uint64_t now; (now = clock_now()) < deadline;) {
         uint64_t period = drain_period(recording, now);
         wait_for_work(recording, period < deadline - now ? period : deadline - now, interrupt_fd);
         capture_drain(recording->capture);
 
-        for (size_t i = recording->subjects.count; i--;)
+        for (size_t i = roster->subjects.count; i--;)
             if (recording->polled.items[POLLED_SUBJECTS + i].revents)
-                drop_subject(recording, i);
-        if (recording->command ? !find_subject(recording, recording->command) : !recording->subjects.count)
+                roster_drop(roster, roster->subjects.items[i]);
+        if (!has_targets(roster))
             return RECORDING_TARGETS_GONE;
         if (recording->polled.items[POLLED_INTERRUPT].revents)
             return RECORDING_INTERRUPTED;
-        if (recording->command)
-            adopt_descendants(recording);
-        if (clock_now() >= recording->surveyed_at + recording->survey_period &&
-            capture_unsampled_absences(recording->capture) != recording->unsampled_absences[1])
-            survey(recording);
+        do_chores(recording);
     }
     return RECORDING_RUNS;
 }
 
+size_t recording_count_jvms(const struct recording *recording)
+{
+    size_t count = 0;
+
+    vector_for_each (subject, &recording->roster.subjects)
+        count += (*subject)->jvm != NULL;
+    return count;
+}
+
+static void complete_profile(struct recording *recording, uint64_t time)
+{
+    struct quality *quality = &recording->profile->facts.quality;
+    uint64_t lost = capture_lost(recording->capture), shed = capture_shed(recording->capture);
+
+    ledger_settle(&recording->ledger, time);
+    kallsyms_name_frames(recording->sampler.kallsyms);
+    quality->lost += lost - recording->lost;
+    quality->shed += shed - recording->shed;
+    recording->lost = lost;
+    recording->shed = shed;
+}
+
+void recording_settle(struct recording *recording)
+{
+    uint64_t now = clock_now();
+
+    capture_drain(recording->capture);
+    complete_profile(recording, now);
+}
+
+void recording_renew(struct recording *recording)
+{
+    renewal_empty_profile(&recording->renewal, &recording->roster, recording->sampler.kallsyms);
+}
+
+/* The programs stay attached until the recording is freed: detaching is slow, and the files come first. */
 int recording_finish(struct recording *recording)
 {
-    struct profile_facts *facts = &recording->profile->facts;
+    struct roster *roster = &recording->roster;
     uint64_t end = clock_now();
 
-    timeline_set_end(&recording->timeline, end);
-    capture_stop(recording->capture);
-    facts->duration = end - recording->timeline.started_at;
+    ledger_set_end(&recording->ledger, end);
+    vector_for_each (subject, &roster->subjects)
+        capture_remove_target(recording->capture, (*subject)->process.pid);
+    roster->capture = NULL;
     capture_drain(recording->capture);
-    kallsyms_name_frames(recording->sampler.kallsyms);
-    facts->lost += capture_lost(recording->capture);
-    while (recording->subjects.count) {
-        subject_find_jvm(recording->subjects.items[0]);
-        drop_subject(recording, 0);
+    while (roster->subjects.count) {
+        subject_find_jvm(roster->subjects.items[0]);
+        roster_drop(roster, roster->subjects.items[0]);
     }
-    if (recording->has_seen_jvm)
+    complete_profile(recording, end);
+
+    if (roster->has_seen_jvm || roster->search.scope != SEARCH_DESCENDANTS)
         return 0;
-    if (*recording->problem)
-        return admission_refuse_jvm(recording->command, recording->problem);
+    if (*roster->problem)
+        return admission_refuse_jvm(roster->search.ancestor, roster->problem);
     return log_failure(ENOENT, "the command ran no HotSpot JVM for long enough to be seen; give a command "
                                "that runs java, or the pid of a JVM");
+}
+
+int recording_require_all_events(const struct recording *recording)
+{
+    return recording->roster.has_seen_jvm ? hooks_require_all_set(&recording->roster.hooks) : 0;
 }

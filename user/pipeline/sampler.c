@@ -1,5 +1,6 @@
 #include "pipeline/sampler.h"
 
+#include "pipeline/class_stacks.h"
 #include "pipeline/states.h"
 #include "pipeline/thread_names.h"
 
@@ -12,36 +13,80 @@ static struct walk_result add_frames(struct sampler *sampler, struct subject *su
         vector_push(&sampler->frames, kallsyms_frame(sampler->kallsyms, sample->kernel_frames[i] - (i > 0)));
     if (sample->flags & SAMPLE_EXITING)
         vector_push(&sampler->frames, names_plain_frame(&subject->profile->names, FRAME_MARKER, "[exiting]"));
-    return sample->flags ? (struct walk_result){WALK_WHOLE, false}
-                         : walker_walk(&subject->walker, snapshot, &sampler->frames);
+    return sample->flags & SAMPLE_WITHOUT_STACK ? (struct walk_result){WALK_WHOLE, false}
+                                                : walker_walk(&subject->walker, snapshot, &sampler->frames);
 }
 
-bool sampler_observe(struct sampler *sampler, struct subject *subject, const struct sample *sample,
-                     const struct assembly *pieces, uint64_t copied_at, struct observation *observation)
+/* The walk must have been made. */
+static frame_id find_class(struct sampler *sampler, struct subject *subject, const struct sample *sample,
+                           enum wait_reason reason)
 {
+    bool is_hook = sample->cause == CAUSE_ALLOCATION || sample->cause == CAUSE_EXCEPTION;
+
+    if (!subject->jvm || sample->flags & SAMPLE_WITHOUT_STACK ||
+        (!is_hook && (!sample->wait.address || (reason != WAIT_MONITOR && reason != WAIT_PARK))))
+        return 0;
+    const struct java_class *class =
+        class_cache_find(&subject->jvm->classes, is_hook ? sample->klass : sample->wait.klass);
+    if (sample->cause == CAUSE_EXCEPTION)
+        class_stacks_keep_recorded(subject->jvm, &sampler->frames, class);
+    if (is_hook || reason == WAIT_MONITOR)
+        return class ? class->frame
+                     : names_plain_frame(&subject->profile->names, FRAME_CLASS, "[unknown class]");
+    if (class && !class->is_lock && class->is_permanent)
+        subject_note_idle_class(subject, sample->wait.klass);
+    return class && class->is_lock ? class->frame : 0;
+}
+
+static stack_id intern_frames(const struct sampler *sampler, const struct subject *subject)
+{
+    return stacks_intern(&subject->profile->stacks, sampler->frames.items, sampler->frames.count);
+}
+
+void sampler_observe(struct sampler *sampler, struct subject *subject, const struct sample *sample,
+                     const struct assembly *pieces, uint64_t copied_at, struct sighting *sighting)
+{
+    bool is_switch = sample->cause == CAUSE_SLEEP || sample->cause == CAUSE_PREEMPTION;
     struct snapshot snapshot;
 
     snapshot_from_sample(&snapshot, sample, pieces, subject->jvm, &sampler->chunks);
     snapshot.time = copied_at;
+    for (size_t i = 0; ARCH_HOST->settle_at_probe && sample->kernel_frame_count && i < subject->probes.count;
+         i++)
+        ARCH_HOST->settle_at_probe(&snapshot.registers, subject->probes.items[i]);
     struct thread_state state = states_read(subject, sample, &snapshot);
-    if (sampler->selection.is_dropped[state.jvm])
-        return false;
+    *sighting = (struct sighting){
+        .is_selected = !sampler->selection.is_dropped[state.jvm] &&
+                       (!is_switch || sampler->wants_every_switch || sample->wait.address),
+        .must_stop_for_safepoints =
+            sample->flags & SAMPLE_IN_SYNCHRONIZATION && states_must_stop_for_safepoints(subject, &snapshot),
+    };
+    if (!sighting->is_selected)
+        return;
 
     struct walk_result result = add_frames(sampler, subject, sample, &snapshot);
     state.reason = (uint8_t)states_find_reason(subject, state, &snapshot, &sampler->frames);
-    *observation = (struct observation){
-        .key = {.stack =
-                    stacks_intern(&subject->profile->stacks, sampler->frames.items, sampler->frames.count),
-                .thread = subject->options.names_threads ? thread_names_find(subject, sample) : 0,
+    sighting->whole = sighting->with_class = (struct observation){
+        .key = {.thread = subject->options.names_threads ? thread_names_find(subject, sample) : 0,
+                .process = subject->label,
                 .state = state},
         .broken_reason = result.outcome == WALK_WHOLE ? NULL : outcome_name(result.outcome),
-        .has_coarse_leaf = result.has_coarse_leaf,
     };
     if (sampler->observe)
         sampler->observe(
             sampler->observer_context,
             &(struct walked_sample){subject, sample, &snapshot, &sampler->frames, result.outcome, state});
-    return true;
+
+    if (is_switch ? sampler->wants_every_switch
+                  : !subject->jvm || sample->cause == CAUSE_TIMER || sample->cause >= CAUSE_OTHER) {
+        sighting->whole.key.stack = intern_frames(sampler, subject);
+        sighting->whole.has_coarse_leaf = result.has_coarse_leaf;
+    }
+    if ((sighting->class = find_class(sampler, subject, sample, state.reason))) {
+        class_stacks_end_in(&subject->profile->names, &sampler->frames, sighting->class);
+        sighting->with_class.key.stack = intern_frames(sampler, subject);
+        sighting->with_class.key.state.kernel = is_switch ? KERNEL_SLEEPING : KERNEL_RUNNING;
+    }
 }
 
 void sampler_free(struct sampler *sampler)

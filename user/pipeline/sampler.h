@@ -1,4 +1,4 @@
-/* From a sample to an observation: its state, whether that is selected, its stack and its thread. */
+/* From a sample to a sighting: its state, whether that is selected, its stacks and its thread. */
 #pragma once
 
 #include "native/kallsyms.h"
@@ -18,8 +18,17 @@ struct walked_sample {
 
 typedef void walk_observer(void *context, const struct walked_sample *walked);
 
+struct sighting {
+    bool is_selected; /* the rest means nothing unless the thread's state is */
+    bool must_stop_for_safepoints;
+    struct observation whole;
+    frame_id class; /* of what is allocated or thrown, or of the lock that is waited for; else 0 */
+    struct observation with_class;
+};
+
 struct sampler {
     struct selection selection;
+    bool wants_every_switch; /* and not only waits for locks */
     struct kallsyms *kallsyms;
     walk_observer *observe; /* optional */
     void *observer_context;
@@ -28,8 +37,7 @@ struct sampler {
     region_list chunks;
 };
 
-/* Returns false for a thread in a state that is not selected. What was copied of the thread is no older than
- * `copied_at`. */
-bool sampler_observe(struct sampler *sampler, struct subject *subject, const struct sample *sample,
-                     const struct assembly *pieces, uint64_t copied_at, struct observation *observation);
+/* What was copied of the thread is no older than `copied_at`. */
+void sampler_observe(struct sampler *sampler, struct subject *subject, const struct sample *sample,
+                     const struct assembly *pieces, uint64_t copied_at, struct sighting *sighting);
 void sampler_free(struct sampler *sampler);

@@ -5,10 +5,9 @@
 struct thread_state states_read(struct subject *subject, const struct sample *sample,
                                 const struct snapshot *snapshot)
 {
-    static const uint8_t kernel_states[] = {[CAUSE_TIMER] = KERNEL_RUNNING,
-                                            [CAUSE_SLEEP] = KERNEL_SLEEPING,
-                                            [CAUSE_PREEMPTION] = KERNEL_RUNNABLE};
-    struct thread_state state = {.kernel = kernel_states[sample->cause % ARRAY_LENGTH(kernel_states)]};
+    struct thread_state state = {.kernel = sample->cause == CAUSE_SLEEP        ? KERNEL_SLEEPING
+                                           : sample->cause == CAUSE_PREEMPTION ? KERNEL_RUNNABLE
+                                                                               : KERNEL_RUNNING};
     struct jvm *jvm = subject->jvm;
 
     switch (jvm ? threads_captured_state(&jvm->vm, &jvm->thread_kinds, snapshot) : THREAD_NOT_JAVA) {
@@ -31,6 +30,15 @@ struct thread_state states_read(struct subject *subject, const struct sample *sa
                                                                                                 : JVM_VM;
     }
     return state;
+}
+
+bool states_must_stop_for_safepoints(struct subject *subject, const struct snapshot *snapshot)
+{
+    struct jvm *jvm = subject->jvm;
+    enum java_thread_state state =
+        jvm ? threads_captured_state(&jvm->vm, &jvm->thread_kinds, snapshot) : THREAD_NOT_JAVA;
+
+    return state == THREAD_IN_JAVA || state == THREAD_IN_VM;
 }
 
 static const struct function *innermost_java_method(const struct names *names, const frame_list *frames)

@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "pipeline/target_config.h"
+#include "target/cgroup.h"
 
 enum {
     /* A JVM's first code is walked as soon as it is sampled. A program that is no JVM by then may never be.
@@ -12,19 +14,25 @@ enum {
     MAX_SLOT_SEARCHES = 64,
 };
 
-static void begin_program(struct subject *subject)
+static void begin_walker(struct subject *subject)
 {
-    subject->began_at = clock_now();
-    subject->libraries = libraries_new(ARCH_HOST, &subject->process);
     walker_init(&subject->walker, ARCH_HOST, &subject->process.memory, libraries_natives(subject->libraries),
                 &subject->profile->names);
     subject->walker.notes_places = subject->options.notes_places;
+    walker_set_jvm(&subject->walker, subject->jvm);
+}
+
+static void begin_program(struct subject *subject)
+{
+    subject->began_at = clock_now();
+    subject->libraries = libraries_new(ARCH_HOST, &subject->process, subject->options.shelf);
     subject->jvm = NULL;
-    subject->thread_slot = 0;
+    begin_walker(subject);
     subject->slot_searches = 0;
     subject->next_attempt_at = subject->prepared_at = 0;
-    subject->has_set_flag = false;
-    subject->config = (struct target_config){.flags = WAKE_ON_EVERY_SAMPLE};
+    subject->has_set_flag = subject->has_tried_hooks = false;
+    subject->config =
+        (struct target_config){.flags = WAKE_ON_EVERY_SAMPLE, .admitted_at = subject->config.admitted_at};
     subject->has_new_config = true;
 }
 
@@ -34,12 +42,14 @@ static void end_program(struct subject *subject)
     jvm_free(subject->jvm);
     libraries_free(subject->libraries);
     map_clear(&subject->threads, free);
+    vector_free(&subject->probes);
 }
 
 struct subject *subject_open(pid_t pid, struct profile *profile, const struct subject_options *options)
 {
     struct subject *subject = alloc_zeroed(1, sizeof(*subject));
     int error = process_open(&subject->process, pid);
+    char container[CONTAINER_ID_LENGTH + 1];
 
     if (error) {
         free(subject);
@@ -48,6 +58,9 @@ struct subject *subject_open(pid_t pid, struct profile *profile, const struct su
     }
     subject->profile = profile;
     subject->options = *options;
+    subject->config.admitted_at = clock_now();
+    cgroup_read_container_id(&subject->process, container);
+    subject->label = profile_intern_process(profile, (uint32_t)pid, "", container);
     begin_program(subject);
     return subject;
 }
@@ -84,47 +97,34 @@ static void make_precise(struct subject *subject)
                  subject->process.pid);
 }
 
-static struct chunk_path chunk_path_of(const struct jvm *jvm)
+bool subject_is_young(const struct subject *subject, uint64_t now)
 {
-    const struct continuations *continuations = &jvm->continuations;
-
-    return (struct chunk_path){
-        .heap_base = jvm->heap.reference_base,
-        .heap_shift = jvm->heap.reference_shift,
-        .encoding = jvm->heap.has_compressed_references ? REFERENCE_COMPRESSED
-                    : jvm->heap.has_coloured_references ? REFERENCE_COLOURED
-                                                        : REFERENCE_PLAIN,
-        .thread_entry = continuations->thread_entry,
-        .entry_continuation = ENTRY_CONTINUATION_OFFSET,
-        .continuation_tail = continuations->tail,
-        .chunk_parent = continuations->chunk_parent,
-        .chunk_sp = continuations->chunk_sp,
-        .chunk_bottom = continuations->chunk_bottom,
-        .chunk_words = continuations->chunk_words,
-    };
+    return now < subject->began_at + START_UP_MS * MILLISECOND;
 }
 
-static void update_config(struct subject *subject)
+static void update_flags(struct subject *subject)
 {
     const struct jvm *jvm = subject->jvm;
-    struct target_config config = {.flags = subject->options.names_threads ? WAKE_ON_NEW_THREAD : 0};
+    uint32_t flags = subject->options.names_threads ? WAKE_ON_NEW_THREAD : 0;
 
-    if (jvm && jvm->has_started) {
-        const struct layout *layout = &jvm->vm.layout;
-        config.thread_slot = subject->thread_slot;
-        config.window_offset = jvm->window_offset;
-        config.window_size = jvm->window_size;
-        config.vframe_array_field = (uint32_t)layout->thread_vframe_array.offset;
-        config.vframe_array_size = (uint32_t)(layout->deoptimized_caller.offset + layout->frame_size);
-        config.counter_addresses[COUNTER_COLLECTIONS] = jvm->epochs.collections_address;
-        config.counter_addresses[COUNTER_SWEEPS] = layout->code_sweeps;
-        config.chunks = chunk_path_of(jvm);
-    }
-    if (jvm && jvm->has_started ? !subject->thread_slot && subject->slot_searches < MAX_SLOT_SEARCHES
-                                : clock_now() < subject->began_at + START_UP_MS * MILLISECOND)
-        config.flags |= WAKE_ON_EVERY_SAMPLE;
-    subject->has_new_config |= memcmp(&config, &subject->config, sizeof(config)) != 0;
-    subject->config = config;
+    if (jvm && jvm->has_started ? !subject->config.thread_slot && subject->slot_searches < MAX_SLOT_SEARCHES
+                                : subject_is_young(subject, clock_now()))
+        flags |= WAKE_ON_EVERY_SAMPLE;
+    subject->has_new_config |= flags != subject->config.flags;
+    subject->config.flags = flags;
+}
+
+static void note_start(struct subject *subject)
+{
+    char *name = jvm_read_main(subject->jvm);
+
+    profile_rename_process(subject->profile, subject->label, name ? name : "");
+    free(name);
+    make_precise(subject);
+    target_config_describe(&subject->config, subject->jvm);
+    if (subject->options.follows_locks)
+        target_config_describe_locks(&subject->config.locks, subject->jvm);
+    subject->has_new_config = true;
 }
 
 bool subject_find_jvm(struct subject *subject)
@@ -143,8 +143,8 @@ bool subject_find_jvm(struct subject *subject)
         subject->next_attempt_at = now + (now - subject->began_at) / 16;
     }
     if (!had_started && subject->jvm && subject->jvm->has_started)
-        make_precise(subject);
-    update_config(subject);
+        note_start(subject);
+    update_flags(subject);
     return subject->jvm;
 }
 
@@ -163,16 +163,39 @@ void subject_prepare(struct subject *subject, const struct sample *sample)
         if (!subject->jvm || !subject->jvm->has_started)
             subject_find_jvm(subject);
     }
-    if (!subject->thread_slot && subject->jvm && subject->jvm->has_started && !sample->flags &&
-        subject->slot_searches < MAX_SLOT_SEARCHES) {
+    if (!subject->config.thread_slot && subject->jvm && subject->jvm->has_started &&
+        !(sample->flags & SAMPLE_WITHOUT_STACK) && subject->slot_searches < MAX_SLOT_SEARCHES) {
         subject->slot_searches++;
-        subject->thread_slot =
+        subject->config.thread_slot =
             threads_find_slot(&subject->jvm->vm, sample->thread_pointer, sample->inner_tid);
-        update_config(subject);
+        subject->has_new_config |= subject->config.thread_slot != 0;
+        update_flags(subject);
     }
 }
 
 bool subject_is_urgent(const struct subject *subject, uint64_t now)
 {
     return subject->jvm && epochs_is_unloading(&subject->jvm->epochs, now);
+}
+
+void subject_note_idle_class(struct subject *subject, uint64_t klass)
+{
+    __u64 *known = subject->config.locks.idle_classes, *last = known + IDLE_CLASSES - 1;
+
+    while (known < last && *known && *known != klass)
+        known++;
+    subject->has_new_config |= !*known;
+    *known = *known ? *known : klass;
+}
+
+void subject_renew(struct subject *subject, struct merger *merger, bool forgets_names)
+{
+    subject->label = merger_process(merger, subject->label);
+    map_clear(&subject->threads, free);
+    if (!forgets_names)
+        return;
+    walker_free(&subject->walker);
+    if (subject->jvm)
+        jvm_forget_names(subject->jvm);
+    begin_walker(subject);
 }

@@ -3,10 +3,12 @@
 
 #include "bpf/sample.h"
 #include "native/libraries.h"
-#include "profile/profile.h"
+#include "profile/merge.h"
 #include "unwind/walker.h"
 
 struct subject_options {
+    struct shelf *shelf;
+    bool follows_locks;
     bool names_threads;
     bool notes_places; /* of Java frames, in the walker */
     bool is_precise;   /* set DebugNonSafepoints for as long as the recording runs */
@@ -16,6 +18,8 @@ struct subject {
     struct process process;
     struct profile *profile;
     struct subject_options options;
+    process_id label;
+    bool was_discovered, is_refused;
 
     /* Of the program that it runs now */
     uint64_t exec_id; /* 0 until the first sample */
@@ -25,10 +29,13 @@ struct subject {
     struct walker walker;
     char problem[LAYOUT_PROBLEM_SIZE]; /* why its libjvm.so could not be understood */
     uint64_t next_attempt_at;
-    int32_t thread_slot;
     unsigned slot_searches;
     bool has_set_flag;
     struct map threads;
+    bool has_tried_hooks;
+    unsigned pending_hooks; /* a bit for each */
+    uint64_t next_hooks_at;
+    VECTOR(uint64_t) probes; /* their addresses */
 
     uint64_t prepared_at;
     struct target_config config;
@@ -44,3 +51,9 @@ bool subject_find_jvm(struct subject *subject);
 void subject_prepare(struct subject *subject, const struct sample *sample);
 /* Whether its samples should be walked at once, because what they point at may be freed. */
 bool subject_is_urgent(const struct subject *subject, uint64_t now);
+/* Whether it may yet turn out to be a JVM that is only just starting. */
+bool subject_is_young(const struct subject *subject, uint64_t now);
+/* Spares BPF the threads that are parked on objects of this class, which must never be unloaded. */
+void subject_note_idle_class(struct subject *subject, uint64_t klass);
+/* Drops the ids that it holds of a profile that has been emptied, perhaps of its names too. */
+void subject_renew(struct subject *subject, struct merger *merger, bool forgets_names);

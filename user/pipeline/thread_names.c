@@ -36,9 +36,9 @@ thread_id thread_names_find(struct subject *subject, const struct sample *sample
         return known->id;
 
     /* The first samples are taken before BPF knows where to look. */
-    if (!jvm_thread && subject->thread_slot)
-        jvm_thread =
-            memory_read_word(&subject->process.memory, sample->thread_pointer + (__u64)subject->thread_slot);
+    if (!jvm_thread && subject->config.thread_slot)
+        jvm_thread = memory_read_word(&subject->process.memory,
+                                      sample->thread_pointer + (__u64)subject->config.thread_slot);
     char *name = jvm_thread && jvm && jvm->has_started
                      ? threads_read_name(&jvm->heap, jvm->thread_name_field, jvm_thread, sample->inner_tid)
                      : NULL;

@@ -8,7 +8,7 @@
 
 #include "base/map.h"
 #include "bpf/sample.h"
-#include "profile/profile.h"
+#include "profile/merge.h"
 #include "select/selection.h"
 #include "select/selector.h"
 
@@ -19,11 +19,19 @@ struct observation {
     bool has_coarse_leaf;
 };
 
+/* The period is on the samples' clock. */
+typedef void observation_sink(void *context, uint32_t event, const struct observation *observation,
+                              struct profile_value value, struct period period);
+
+enum timeline_scope { TIME_ON_CPU, TIME_OFF_CPU, ALL_TIME };
+
 struct timeline {
-    struct profile *profile;
+    enum timeline_scope scope;
     struct selection selection;
     uint64_t interval;
-    enum event event;
+    uint32_t event;
+    observation_sink *add;
+    void *context;
     /* In a storm only some absences are sampled, with weights. Every one that is this long is found all the
      * same, by a survey, and stands only for itself. */
     uint64_t long_absence;
@@ -44,6 +52,10 @@ void timeline_set_end(struct timeline *timeline, uint64_t time);
 void timeline_take_sample(struct timeline *timeline, const struct sample *sample,
                           const struct observation *observation);
 void timeline_take_event(struct timeline *timeline, const struct thread_event *event);
+/* Credits the absences that are still going on, up to this time. */
+void timeline_settle(struct timeline *timeline, uint64_t time);
+/* Carries what it remembers into a new profile. It must have been settled. */
+void timeline_carry(struct timeline *timeline, struct merger *merger);
 /* Credits the absences that are still going on, and forgets the threads. */
 void timeline_forget_process(struct timeline *timeline, uint32_t pid, uint64_t time);
 void timeline_free(struct timeline *timeline);

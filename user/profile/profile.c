@@ -1,41 +1,73 @@
 #include "profile/profile.h"
 
+/* Moments are never merged over more than this share of the profile's length. */
+enum { FEWEST_TIME_STEPS = 256, MOST_TIME_STEPS = 1 << 14 };
+
 thread_id profile_intern_thread(struct profile *profile, uint32_t pid, uint32_t tid, const char *name)
 {
     struct thread thread = {pid, tid, pool_intern_text(&profile->names.strings, name)};
     return pool_intern(&profile->threads, &thread, sizeof(thread));
 }
 
-/* Keeps the reasons in order of their counts. */
-static void count_broken(struct profile_facts *facts, const char *reason, uint64_t samples)
+process_id profile_intern_process(struct profile *profile, uint32_t pid, const char *name,
+                                  const char *container)
 {
-    size_t index = 0;
+    struct pool *strings = &profile->names.strings;
+    struct process_label process = {pid, pool_intern_text(strings, name),
+                                    pool_intern_text(strings, container)};
 
-    while (index < facts->broken.count && strcmp(facts->broken.items[index].reason, reason) != 0)
-        index++;
-    if (index == facts->broken.count)
-        vector_push(&facts->broken, (struct broken_count){reason, 0});
-
-    struct broken_count count = {reason, facts->broken.items[index].samples + samples};
-    for (; index && facts->broken.items[index - 1].samples < count.samples; index--)
-        facts->broken.items[index] = facts->broken.items[index - 1];
-    facts->broken.items[index] = count;
+    return pool_intern(&profile->processes, &process, sizeof(process));
 }
 
-void profile_add(struct profile *profile, const struct profile_key *key, uint64_t samples, uint64_t weight,
-                 const char *broken_reason)
+void profile_rename_process(struct profile *profile, process_id process, const char *name)
 {
-    size_t index = pool_intern(&profile->keys, key, sizeof(*key)) - 1;
+    ((struct process_label *)profile_get_process(profile, process))->name =
+        pool_intern_text(&profile->names.strings, name);
+}
 
-    if (index == profile->values.count)
+void profile_add(struct profile *profile, const struct profile_key *key, struct profile_value value,
+                 struct period period)
+{
+    uint32_t entry = pool_intern(&profile->keys, key, sizeof(*key)) - 1;
+
+    if (entry == profile->values.count)
         vector_push(&profile->values, (struct profile_value){0});
-    profile->values.items[index].samples += samples;
-    profile->values.items[index].weight += weight;
-    profile->facts.samples += samples;
-    if (!broken_reason)
-        profile->facts.whole += samples;
-    else if (samples)
-        count_broken(&profile->facts, broken_reason, samples);
+    profile->values.items[entry].samples += value.samples;
+    profile->values.items[entry].weight += value.weight;
+    if (profile->keeps_moments)
+        vector_push(&profile->moments, (struct moment){period, value, entry});
+}
+
+static void merge_moments(struct profile *profile, uint64_t step)
+{
+    uint64_t origin = profile->facts.period.start;
+    struct pool seen = {0};
+
+    vector_for_each (each, &profile->moments) {
+        struct moment moment = *each;
+        uint64_t start = moment.period.start > origin ? moment.period.start - origin : 0;
+        uint64_t first = start / step,
+                 last = (start + moment.period.length - (moment.period.length > 0)) / step;
+        uint32_t known = pool_last_id(&seen);
+        uint32_t id = pool_intern(&seen, (uint64_t[]){moment.entry, first, last}, 3 * sizeof(uint64_t));
+        struct moment *merged = &profile->moments.items[id - 1];
+
+        if (id > known)
+            *merged = (struct moment){{origin + first * step, (last + 1 - first) * step}, {0}, moment.entry};
+        merged->value.samples += moment.value.samples;
+        merged->value.weight += moment.value.weight;
+    }
+    profile->moments.count = pool_last_id(&seen);
+    pool_free(&seen);
+}
+
+void profile_coarsen_moments(struct profile *profile, size_t most)
+{
+    /* Steps are powers of two, so those of a later call are made of whole ones of this. */
+    for (uint64_t step = 1;
+         profile->moments.count > most && step <= profile->facts.period.length / FEWEST_TIME_STEPS; step *= 4)
+        if (step >= profile->facts.period.length / MOST_TIME_STEPS)
+            merge_moments(profile, step);
 }
 
 void profile_free(struct profile *profile)
@@ -43,7 +75,44 @@ void profile_free(struct profile *profile)
     names_free(&profile->names);
     stacks_free(&profile->stacks);
     pool_free(&profile->threads);
+    pool_free(&profile->processes);
     pool_free(&profile->keys);
     vector_free(&profile->values);
-    vector_free(&profile->facts.broken);
+    vector_free(&profile->moments);
+    vector_free(&profile->facts.quality.broken);
+}
+
+/* Keeps the reasons in order of their counts. */
+static void count_broken(struct quality *quality, const char *reason, uint64_t samples)
+{
+    size_t index = 0;
+
+    while (index < quality->broken.count && strcmp(quality->broken.items[index].reason, reason) != 0)
+        index++;
+    if (index == quality->broken.count)
+        vector_push(&quality->broken, (struct broken_count){reason, 0});
+
+    struct broken_count count = {reason, quality->broken.items[index].samples + samples};
+    for (; index && quality->broken.items[index - 1].samples < count.samples; index--)
+        quality->broken.items[index] = quality->broken.items[index - 1];
+    quality->broken.items[index] = count;
+}
+
+void quality_count(struct quality *quality, uint64_t samples, const char *broken_reason)
+{
+    quality->samples += samples;
+    if (!broken_reason)
+        quality->whole += samples;
+    else if (samples)
+        count_broken(quality, broken_reason, samples);
+}
+
+void quality_add(struct quality *sum, const struct quality *part)
+{
+    quality_count(sum, part->whole, NULL);
+    vector_for_each (broken, &part->broken)
+        quality_count(sum, broken->samples, broken->reason);
+    sum->lost += part->lost;
+    sum->shed += part->shed;
+    sum->coarse_leaves += part->coarse_leaves;
 }

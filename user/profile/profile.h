@@ -6,21 +6,42 @@
 #include "profile/thread_state.h"
 
 typedef uint32_t thread_id;
+typedef uint32_t process_id;
 
 struct thread {
     uint32_t pid, tid;
     string_id name;
 };
 
+struct process_label {
+    uint32_t pid;
+    string_id name; /* the main class or jar */
+    string_id container;
+};
+
 struct profile_key {
     stack_id stack;
-    thread_id thread; /* 0 when threads are not told apart */
+    thread_id thread;   /* 0 when threads are not told apart */
+    process_id process; /* 0 if it is not known */
     struct thread_state state;
+    uint32_t event; /* an index into the facts' events */
 };
 
 struct profile_value {
-    uint64_t samples;
-    uint64_t weight; /* nanoseconds */
+    uint64_t samples; /* one for each interval, whether or not it was really taken */
+    uint64_t weight;  /* in the event's unit */
+};
+
+struct period {
+    uint64_t start; /* nanoseconds since 1970 */
+    uint64_t length;
+};
+
+/* When part of an entry's value arose. */
+struct moment {
+    struct period period;
+    struct profile_value value;
+    uint32_t entry;
 };
 
 struct broken_count {
@@ -28,36 +49,63 @@ struct broken_count {
     uint64_t samples;
 };
 
-struct profile_facts {
-    string_id title;
-    enum event event;
-    uint64_t started_at; /* nanoseconds since 1970 */
-    uint64_t duration, interval;
+struct quality {
     uint64_t samples, whole, lost;
+    uint64_t shed; /* passed over to keep up, and made up for by the weights of others */
     uint64_t coarse_leaves;
     VECTOR(struct broken_count) broken;
+};
+
+struct profile_facts {
+    string_id title;
+    struct event_list events;
+    struct period period; /* zeros if it is not known */
+    struct quality quality;
+    bool is_imported; /* from files, so the quality is not known */
 };
 
 struct profile {
     struct names names;
     struct stacks stacks;
-    struct pool threads, keys;
-    VECTOR(struct profile_value) values; /* by key id, from 1 */
+    struct pool threads, processes, keys;
+    VECTOR(struct profile_value) values; /* by entry, which is the key's id less one */
+    bool keeps_moments;
+    VECTOR(struct moment) moments;
     struct profile_facts facts;
 };
 
 thread_id profile_intern_thread(struct profile *profile, uint32_t pid, uint32_t tid, const char *name);
-/* `broken_reason` is NULL for a whole stack, and otherwise a string that outlives the profile. */
-void profile_add(struct profile *profile, const struct profile_key *key, uint64_t samples, uint64_t weight,
-                 const char *broken_reason);
+process_id profile_intern_process(struct profile *profile, uint32_t pid, const char *name,
+                                  const char *container);
+/* For a process that was sampled before it was a JVM. */
+void profile_rename_process(struct profile *profile, process_id process, const char *name);
+void profile_add(struct profile *profile, const struct profile_key *key, struct profile_value value,
+                 struct period period);
+/* Merges moments that lie close together, until no more than about `most` are left or none can be merged. */
+void profile_coarsen_moments(struct profile *profile, size_t most);
 void profile_free(struct profile *profile);
 
-static inline const struct profile_key *profile_key_at(const struct profile *profile, size_t index)
+/* `broken_reason` is NULL for whole stacks, and otherwise a string that lasts. */
+void quality_count(struct quality *quality, uint64_t samples, const char *broken_reason);
+void quality_add(struct quality *sum, const struct quality *part);
+
+static inline const struct profile_key *profile_key_at(const struct profile *profile, size_t entry)
 {
-    return pool_bytes(&profile->keys, (uint32_t)index + 1);
+    return pool_bytes(&profile->keys, (uint32_t)entry + 1);
 }
 
 static inline const struct thread *profile_get_thread(const struct profile *profile, thread_id id)
 {
     return pool_bytes(&profile->threads, id);
+}
+
+static inline const struct process_label *profile_get_process(const struct profile *profile, process_id id)
+{
+    return pool_bytes(&profile->processes, id);
+}
+
+static inline const struct event *profile_event_of(const struct profile *profile,
+                                                   const struct profile_key *key)
+{
+    return &profile->facts.events.items[key->event];
 }

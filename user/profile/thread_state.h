@@ -11,7 +11,7 @@ enum kernel_state { KERNEL_RUNNING, KERNEL_RUNNABLE, KERNEL_SLEEPING };
 
 struct thread_state {
     uint8_t jvm, reason, kernel;
-    uint8_t unused;
+    uint8_t is_unknown; /* it came from a file that does not say */
 };
 
 static inline const char *jvm_state_name(enum jvm_state state)

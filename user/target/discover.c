@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "target/mappings.h"
 
-enum { MAX_DESCENDANTS = 4096 };
+enum { MAX_ANCESTORS = 256, MAX_ARGUMENTS = 4096 };
 
 static bool has_jvm(const struct process *process)
 {
@@ -77,7 +77,7 @@ char *discover_read_main(pid_t pid)
     FILE *file = fopen(path, "re");
     if (!file)
         return NULL;
-    while (getdelim(&argument, &capacity, '\0', file) > 0)
+    while (arguments.count < MAX_ARGUMENTS && getdelim(&argument, &capacity, '\0', file) > 0)
         vector_push(&arguments, alloc_printf("%s", argument));
     vector_push(&arguments, NULL);
     free(argument);
@@ -124,23 +124,24 @@ bool discover_has_thread(pid_t pid, pid_t tid)
 bool discover_is_own_jvm(pid_t pid)
 {
     struct process process;
-    pid_list threads = {0};
 
-    discover_threads(pid, &threads);
-    bool is_jvm = threads.count > 1 && process_open(&process, pid) == 0;
-    if (is_jvm) {
-        is_jvm = has_jvm(&process);
-        process_close(&process);
-    }
-    vector_free(&threads);
+    if (process_open(&process, pid))
+        return false;
+    bool is_jvm = process_read_stat(&process, STAT_THREADS) > 1 && has_jvm(&process);
+    process_close(&process);
     return is_jvm;
+}
+
+void discover_processes(pid_list *pids)
+{
+    list_numbered_entries("/proc", pids);
 }
 
 void discover_by_name(const char *wanted, pid_list *found)
 {
     pid_list all = {0};
 
-    list_numbered_entries("/proc", &all);
+    discover_processes(&all);
     vector_for_each (pid, &all) {
         char *name = discover_read_main(*pid);
         if (name && discover_name_matches(name, wanted) && discover_is_own_jvm(*pid))
@@ -150,31 +151,14 @@ void discover_by_name(const char *wanted, pid_list *found)
     vector_free(&all);
 }
 
-static void list_children(pid_t parent, pid_list *found)
+bool discover_descends_from(pid_t pid, pid_t ancestor)
 {
-    pid_list threads = {0};
-    char path[64], *number = NULL;
-    size_t capacity = 0;
+    struct process process;
 
-    discover_threads(parent, &threads);
-    vector_for_each (thread, &threads) {
-        snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent, *thread);
-        FILE *file = fopen(path, "re");
-        if (!file)
-            continue;
-        while (getdelim(&number, &capacity, ' ', file) > 0)
-            vector_push(found, (pid_t)strtol(number, NULL, 10));
-        fclose(file);
+    for (int i = 0; i < MAX_ANCESTORS && pid != ancestor && pid > 1 && process_open(&process, pid) == 0;
+         i++) {
+        pid = (pid_t)process_read_stat(&process, STAT_PARENT);
+        process_close(&process);
     }
-    free(number);
-    vector_free(&threads);
-}
-
-void discover_descendants(pid_t ancestor, pid_list *found)
-{
-    size_t next = found->count;
-
-    list_children(ancestor, found);
-    for (; next < found->count && next < MAX_DESCENDANTS; next++)
-        list_children(found->items[next], found);
+    return pid == ancestor;
 }

@@ -17,5 +17,5 @@ bool discover_name_matches(const char *main_argument, const char *wanted);
 void discover_by_name(const char *wanted, pid_list *found);
 void discover_threads(pid_t pid, pid_list *tids);
 bool discover_has_thread(pid_t pid, pid_t tid);
-/* Appends the children of a process, their children, and so on. */
-void discover_descendants(pid_t ancestor, pid_list *found);
+void discover_processes(pid_list *pids);
+bool discover_descends_from(pid_t pid, pid_t ancestor);

@@ -106,9 +106,8 @@ FILE *process_open_entry(const struct process *process, const char *name)
     return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
-uint64_t process_age(const struct process *process)
+uint64_t process_read_stat(const struct process *process, enum stat_field wanted)
 {
-    enum { START_TIME_FIELD = 22 };
     char line[1024] = "";
     FILE *file = process_open_entry(process, "stat");
 
@@ -117,9 +116,14 @@ uint64_t process_age(const struct process *process)
         fclose(file);
     }
     const char *field = strrchr(line, ')'); /* ends the second field, which may hold anything */
-    for (int number = 2; field && number < START_TIME_FIELD; number++)
+    for (unsigned number = 2; field && number < wanted; number++)
         field = strchr(field + 1, ' ');
-    uint64_t ticks = field ? strtoull(field, NULL, 10) : 0;
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+uint64_t process_age(const struct process *process)
+{
+    uint64_t ticks = process_read_stat(process, STAT_START_TIME);
     return clock_read(CLOCK_BOOTTIME) - ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 

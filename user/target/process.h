@@ -20,6 +20,9 @@ void process_close(struct process *process);
 bool process_has_exited(struct process *process);
 /* Whether hotwalk is allowed to read its memory. */
 bool process_is_readable(const struct process *process);
+/* The numbers of fields in /proc/PID/stat */
+enum stat_field { STAT_PARENT = 4, STAT_THREADS = 20, STAT_START_TIME = 22 };
+uint64_t process_read_stat(const struct process *process, enum stat_field wanted);
 /* Nanoseconds since it started. */
 uint64_t process_age(const struct process *process);
 

@@ -1,212 +1,90 @@
-// Draws the profile as a flame graph. Names come from the profiled process, so they only ever become text.
-"use strict";
+// Joins the parts. All that the user has chosen is in the URL's fragment, and the page is drawn from that alone.
+/* global KINDS, element, append, kindColour, percent, amount, Model, BoxTree, FlameGraph, MethodTable, Timeline */
 
-/**
- * @typedef {object} Profile
- * @property {string} title
- * @property {string} quality
- * @property {string} timing
- * @property {number} startedAt nanoseconds since 1970
- * @property {boolean} isTime values are nanoseconds, not samples
- * @property {boolean} hasKinds Java frames are told apart by how they ran
- * @property {string[]} labels
- * @property {number[]} kinds by label
- * @property {number[]} rows each: frames shared with the row before, frames that follow, those, the value
- *
- * @typedef {object} Frame
- * @property {number} label
- * @property {number} depth
- * @property {number} start the sum of all values to its left
- * @property {number} total
- * @property {number} self
- * @property {Frame | null} parent
- */
+const VIEWS = ["flame", "methods", "facts"];
+/** @type {("process" | "thread" | "state")[]} */
+const PROPERTIES = ["process", "thread", "state"];
 
-const ROW_HEIGHT = 18;
-const NARROWEST_BOX = 0.3;
-const NARROWEST_TEXT = 24;
-const MATCH_COLOUR = "hsl(300 85% 68%)";
-
-/** In the order of enum frame_kind. */
-const KINDS = [
-  { name: "Interpreted", hue: 75, saturation: 55 },
-  { name: "C1", hue: 100, saturation: 50 },
-  { name: "Java", hue: 135, saturation: 50 },
-  { name: "Inlined", hue: 178, saturation: 50 },
-  { name: "Stub", hue: 215, saturation: 70 },
-  { name: "Native", hue: 48, saturation: 80 },
-  { name: "Kernel", hue: 22, saturation: 90 },
-  { name: "Remark", hue: 0, saturation: 0 },
-];
-
-/** @param {string} id */
-function element(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
-/** @type {Profile} */
-const profile = JSON.parse(element("profile").textContent ?? "");
-const canvas = /** @type {HTMLCanvasElement} */ (element("graph"));
+const model = new Model(
+  JSON.parse(element("profile").textContent ?? ""),
+  element("numbers").textContent ?? "",
+);
+const { facts } = model;
 const searchBox = /** @type {HTMLInputElement} */ (element("search"));
-const scroller = element("scroller");
+const invertedBox = /** @type {HTMLInputElement} */ (element("inverted"));
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const flame = new FlameGraph(describe, (box) => choose({ zoom: current.tree.pathOf(box).join(".") }));
+const methods = new MethodTable(
+  model,
+  (label) => choose({ method: model.labels[label] }),
+  (sort) => choose({ sort }),
+);
+const timeline = new Timeline(model, (range) => choose({ range: range?.join("-") ?? "" }));
+let choices = new URLSearchParams(location.hash.slice(1));
 
-/** @returns {Frame[][]} the frames at each depth, from left to right */
-function buildLevels() {
-  /** @type {Frame[]} */
-  const path = [{ label: 0, depth: 0, start: 0, total: 0, self: 0, parent: null }];
-  const built = [[path[0]]];
-  const rows = profile.rows;
-  let sum = 0;
+/**
+ * Works out `make` again only when the key has changed.
+ * @template T
+ * @returns {(key: unknown, make: () => T) => T}
+ */
+function remembered() {
+  /** @type {{key: string, value: T} | null} */
+  let last = null;
+  return (key, make) =>
+    (last?.key === JSON.stringify(key) ? last : (last = { key: JSON.stringify(key), value: make() })).value;
+}
 
-  /** @param {number} length */
-  const closeDownTo = (length) => {
-    for (const frame of path.splice(length)) frame.total = sum - frame.start;
+/** @type {(key: unknown, make: () => [Weights, Weights | null]) => [Weights, Weights | null]} */
+const rememberWeights = remembered();
+/** @type {(key: unknown, make: () => BoxTree) => BoxTree} */
+const rememberTree = remembered();
+/** @type {(key: unknown, make: () => Uint8Array) => Uint8Array} */
+const rememberMatches = remembered();
+const [rememberMenus, rememberTracks] = [remembered(), remembered()];
+let current = workOut();
+
+/** @param {string} name */
+function chosen(name) {
+  return choices.get(name) ?? "";
+}
+
+/** @param {string} name */
+function chosenLabel(name) {
+  return Math.max(model.labels.indexOf(chosen(name)), 0);
+}
+
+/** @param {Record<string, string>} changes */
+function choose(changes) {
+  for (const [name, value] of Object.entries(changes))
+    if (value) choices.set(name, value);
+    else choices.delete(name);
+  // Back undoes a zoom or a filter, but not each letter of a search.
+  const isMinor = Object.keys(changes).every((name) => ["search", "method", "sort", "theme"].includes(name));
+  if (`#${choices}` !== (location.hash || "#"))
+    history[isMinor ? "replaceState" : "pushState"](null, "", `#${choices}`);
+  current = workOut();
+  show();
+}
+
+/** @returns {Filter} */
+function readFilter() {
+  const named = facts.events.findIndex((each) => each.name === chosen("event"));
+  const event = named >= 0 ? named : Number(facts.isComparison);
+  const [from, to] = chosen("range").split("-").map(Number);
+  return {
+    event,
+    thread: chosenLabel("thread"),
+    state: chosenLabel("state"),
+    process: chosenLabel("process"),
+    sumsWeights: chosen("measure") ? chosen("measure") === "total" : facts.events[event]?.sumsWeights,
+    range: from < to && model.moments.entry.length ? [from, to] : null,
   };
-  for (let at = 0; at < rows.length;) {
-    closeDownTo(rows[at++] + 1);
-    for (let added = rows[at++]; added > 0; added--) {
-      const depth = path.length;
-      path.push({ label: rows[at++], depth, start: sum, total: 0, self: 0, parent: path[depth - 1] });
-      (built[depth] ??= []).push(path[depth]);
-    }
-    path[path.length - 1].self += rows[at];
-    sum += rows[at++];
-  }
-  closeDownTo(0);
-  return built;
-}
-
-const levels = buildLevels();
-const root = levels[0][0];
-let zoomed = root;
-let depthShown = 0;
-/** @type {boolean[]} by label */
-let isMatch = [];
-
-/** @param {Frame} frame */
-function nameOf(frame) {
-  return frame === root ? "all" : profile.labels[frame.label];
 }
 
 /**
- * @param {number} kind
- * @param {number} shade tells neighbours apart
+ * What is no regular expression is looked for as it is.
+ * @param {string} text
  */
-function colourOf(kind, shade) {
-  return `hsl(${KINDS[kind].hue} ${KINDS[kind].saturation}% ${66 + (shade % 13)}%)`;
-}
-
-/**
- * The index of the first frame that ends after a position.
- * @param {Frame[]} level
- * @param {number} position
- */
-function firstEndingAfter(level, position) {
-  let low = 0;
-  for (let high = level.length; low < high;) {
-    const middle = (low + high) >> 1;
-    if (level[middle].start + level[middle].total > position) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
-
-/**
- * The frames at a depth that are wide enough to see.
- * @param {number} depth
- */
-function visibleFrames(depth) {
-  const level = levels[depth] ?? [];
-  const least = (NARROWEST_BOX * zoomed.total) / canvas.clientWidth;
-  const visible = [];
-  for (let i = firstEndingAfter(level, zoomed.start); level[i]?.start < zoomed.start + zoomed.total; i++)
-    if (level[i].total >= least) visible.push(level[i]);
-  return visible;
-}
-
-/** How far the view is scrolled up from the root, in pixels. */
-function heightScrolled() {
-  return scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop;
-}
-
-/**
- * Drops the package before it cuts the end.
- * @param {CanvasRenderingContext2D} context
- * @param {string} name
- * @param {number} width
- */
-function fit(context, name, width) {
-  if (context.measureText(name).width <= width) return name;
-  const short = name.replace(/^[\w$/]*\//, "");
-  const length = Math.floor((short.length * width) / context.measureText(short).width);
-  return length >= short.length ? short : `${short.slice(0, Math.max(length - 2, 1))}…`;
-}
-
-function draw() {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = "12px system-ui, sans-serif";
-  context.textBaseline = "middle";
-
-  const scale = width / zoomed.total;
-  const scrolled = heightScrolled();
-  for (let depth = Math.floor(scrolled / ROW_HEIGHT); depth * ROW_HEIGHT < scrolled + height; depth++) {
-    const y = height + scrolled - (depth + 1) * ROW_HEIGHT;
-    context.globalAlpha = depth < zoomed.depth ? 0.55 : 1;
-    for (const frame of visibleFrames(depth)) {
-      const x = Math.max((frame.start - zoomed.start) * scale, 0);
-      const boxWidth = Math.min(frame.total * scale, width);
-      context.fillStyle = isMatch[frame.label]
-        ? MATCH_COLOUR
-        : colourOf(profile.kinds[frame.label], frame.label * 5);
-      context.fillRect(x, y, boxWidth > 3 ? boxWidth - 0.7 : boxWidth, ROW_HEIGHT - 1);
-      if (boxWidth < NARROWEST_TEXT) continue;
-      context.fillStyle = "#111";
-      context.fillText(fit(context, nameOf(frame), boxWidth - 7), x + 3, y + ROW_HEIGHT / 2, boxWidth - 5);
-    }
-  }
-}
-
-/** Makes the page as tall as the visible frames, and keeps the zoomed one in view. */
-function layOut() {
-  const scrolled = heightScrolled();
-  for (depthShown = zoomed.depth; visibleFrames(depthShown).length > 0;) depthShown++;
-  element("spacer").style.height = `${Math.max((depthShown + 1) * ROW_HEIGHT - scroller.clientHeight, 0)}px`;
-  const wanted = Math.min(scrolled, zoomed.depth * ROW_HEIGHT);
-  scroller.scrollTop = scroller.scrollHeight - scroller.clientHeight - wanted;
-  draw();
-}
-
-/** @param {number} value */
-function share(value) {
-  return `${((100 * value) / (zoomed.total || 1)).toFixed(2)}%`;
-}
-
-/** @param {number} value */
-function amount(value) {
-  return profile.isTime
-    ? `${(value / 1e6).toLocaleString("en")} ms`
-    : `${value.toLocaleString("en")} samples`;
-}
-
-/** The value under matching frames in the zoomed one. A stack that has several counts once. */
-function matchedValue() {
-  const end = zoomed.start + zoomed.total;
-  const matches = levels.flatMap((level) => level.filter((frame) => isMatch[frame.label]));
-  let covered = zoomed.start;
-  let sum = 0;
-  for (const frame of matches.sort((a, b) => a.start - b.start)) {
-    const to = Math.min(frame.start + frame.total, end);
-    sum += Math.max(to - Math.max(frame.start, covered), 0);
-    covered = Math.max(covered, to);
-  }
-  return sum;
-}
-
-/** @param {string} text */
 function toPattern(text) {
   try {
     return new RegExp(text);
@@ -215,77 +93,226 @@ function toPattern(text) {
   }
 }
 
-function search() {
-  const pattern = toPattern(searchBox.value);
-  isMatch = searchBox.value ? profile.labels.map((label, index) => index > 0 && pattern.test(label)) : [];
-  element("matched").textContent = searchBox.value ? `Matched ${share(matchedValue())}` : "";
+/** @param {Weights} weights */
+function search(weights) {
+  const pattern = toPattern(chosen("search"));
+  const isMatch = Uint8Array.from(chosen("search") ? model.labels : [], (label, index) =>
+    Number(index > 0 && pattern.test(label)),
+  );
+  element("matched").textContent = isMatch.length
+    ? `Matched ${percent(model.matchedValue(weights, isMatch) / weights.total[0])}`
+    : "";
+  return isMatch;
 }
 
-/** @param {Frame} frame */
-function zoom(frame) {
-  zoomed = frame;
-  /** @type {HTMLButtonElement} */ (element("reset")).disabled = frame === root;
-  search();
-  layOut();
+function workOut() {
+  const filter = readFilter();
+  const [weights, other] = rememberWeights(filter, () => [
+    model.weigh(filter),
+    facts.isComparison ? model.weigh({ ...filter, event: 1 - filter.event }) : null,
+  ]);
+  const tree = rememberTree(
+    [filter, chosen("inverted")],
+    () => new BoxTree(model, weights, other, Boolean(chosen("inverted"))),
+  );
+  return {
+    filter,
+    weights,
+    other,
+    tree,
+    zoomed: tree.find(chosen("zoom").split(".").map(Number)),
+    isMatch: rememberMatches([filter, chosen("search")], () => search(weights)),
+    view: VIEWS.includes(chosen("view")) ? chosen("view") : VIEWS[0],
+    unit: filter.sumsWeights ? facts.events[filter.event].unit : "samples",
+  };
 }
 
-/** @param {MouseEvent} event */
-function frameAt(event) {
-  const depth = Math.floor((canvas.clientHeight - event.offsetY + heightScrolled()) / ROW_HEIGHT);
-  const position = zoomed.start + (event.offsetX / canvas.clientWidth) * zoomed.total;
-  const level = levels[depth] ?? [];
-  const frame = level[firstEndingAfter(level, position)];
-  return frame?.start <= position ? frame : null;
+/** @param {Box | null} box */
+function describe(box) {
+  const { tree, unit, filter, view } = current;
+  const { root } = tree;
+  let text = !root.total
+    ? "No samples."
+    : `${amount(root.total, unit)}. ${view === "flame" ? "Click a frame to zoom, / to search, Esc to reset." : ""}`;
+
+  if (box) {
+    const rest = tree.childrenOf(box).reduce((value, child) => value - child.total, box.total);
+    const change = (filter.event ? 1 : -1) * (box.total / root.total - (box.other / root.other || 0));
+    text = `${box.parent ? model.labels[box.label] : "all"}: ${amount(box.total, unit)}, ${percent(box.total / root.total)}`;
+    if (facts.isComparison) text += `; ${percent(change, true)} from old to new`;
+    else if (!tree.isInverted) text += `; self ${percent(Math.max(rest, 0) / root.total)}`;
+  }
+  element("details").textContent = text;
+  element("graph").title = box ? text : "";
 }
 
-/** @param {Frame | null} frame */
-function describe(frame) {
-  const hint = root.total ? "Click a frame to zoom, / to search, Esc to reset." : "No samples.";
-  const text =
-    frame && `${nameOf(frame)}: ${amount(frame.total)}, ${share(frame.total)}; self ${share(frame.self)}`;
-  element("details").textContent = text ?? hint;
-  canvas.title = text ?? "";
-  canvas.style.cursor = frame ? "pointer" : "";
+/**
+ * A menu with nothing to choose is hidden.
+ * @param {string} id
+ * @param {[string, string][]} options each a value and its text
+ */
+function fillMenu(id, options, fewest = 2) {
+  const menu = /** @type {HTMLSelectElement} */ (element(id));
+  menu.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
+  menu.hidden = options.length < fewest && !chosen(id);
+}
+
+function showMenus() {
+  const { filter } = current;
+  const event = facts.events[filter.event];
+
+  rememberMenus(filter.event, () => {
+    fillMenu(
+      "event",
+      facts.events.map(({ name }) => [name, name]),
+    );
+    fillMenu(
+      "measure",
+      event && event.unit !== "count"
+        ? [
+            ["samples", "Samples"],
+            ["total", event.unit === "bytes" ? "Bytes" : "Time"],
+          ]
+        : [],
+    );
+    for (const property of PROPERTIES) {
+      const names = model.labelsOf(property, filter.event).map((label) => model.labels[label]);
+      fillMenu(
+        property,
+        [
+          ["", `All ${property.replace(/ss$/, "sse")}s`],
+          ...names.map((name) => /** @type {[string, string]} */ ([name, name.slice(1, -1)])),
+        ],
+        3,
+      );
+    }
+  });
+  const values = {
+    event: event?.name,
+    measure: filter.sumsWeights ? "total" : "samples",
+    ...Object.fromEntries(PROPERTIES.map((id) => [id, chosen(id)])),
+  };
+  for (const [id, value] of Object.entries(values))
+    /** @type {HTMLSelectElement} */ (element(id)).value = value;
+}
+
+function isDark() {
+  return chosen("theme") ? chosen("theme") === "dark" : prefersDark.matches;
+}
+
+function show() {
+  const { filter, weights, other, tree, zoomed, isMatch, view, unit } = current;
+
+  document.documentElement.classList.toggle("dark", isDark());
+  showMenus();
+  for (const each of VIEWS) {
+    element(each).hidden = each !== view;
+    element(`show-${each}`).ariaSelected = String(each === view);
+  }
+  if (searchBox.value !== chosen("search")) searchBox.value = chosen("search");
+  invertedBox.checked = tree.isInverted;
+  element("legend").hidden = view !== "flame";
+  /** @type {HTMLButtonElement} */ (element("reset")).disabled = !["zoom", "search", "range"].some(chosen);
+
+  rememberTracks({ ...filter, range: null }, () => timeline.weigh(filter));
+  timeline.range = filter.range;
+  timeline.draw();
+  flame.showsOld = !filter.event;
+  if (view === "flame") flame.show(tree, zoomed, isMatch);
+  if (view === "methods") {
+    methods.weigh(weights, other, filter, unit);
+    methods.show(isMatch, chosen("sort"), chosenLabel("method"));
+  }
+  describe(null);
 }
 
 function showFacts() {
-  document.title = element("title").textContent = profile.title;
-  element("facts").textContent =
-    `${new Date(profile.startedAt / 1e6).toLocaleString()}, ${profile.timing}: ${profile.quality}`;
-  for (const kind of [...new Set(profile.kinds.slice(1))].sort()) {
-    const entry = element("legend").appendChild(document.createElement("span"));
-    entry.textContent = profile.hasKinds && KINDS[kind].name === "Java" ? "Compiled" : KINDS[kind].name;
-    entry.style.borderColor = colourOf(kind, 4);
+  const began = facts.start ? new Date(facts.start).toLocaleString() : "";
+  const list = {
+    Began: began,
+    Events: facts.events.map(({ name, timing }) => (timing ? `${name} (${timing})` : name)).join(", "),
+    Processes: [...new Set(model.entries.process)]
+      .map((label) => model.labels[label].slice(1, -1))
+      .join(", "),
+    Threads: amount([...new Set(model.entries.thread)].filter(Boolean).length, "count").replace(/^0$/, ""),
+    Quality: facts.quality,
+    "Coarse leaves": facts.coarseLeaves
+      ? `${amount(facts.coarseLeaves, "samples")} may lack an inlined method at the top`
+      : "",
+    "Lowered rate": facts.shed
+      ? `${amount(facts.shed, "samples")} were passed over to keep up, and the others weighted`
+      : "",
+    "Written by": `hotwalk ${facts.version}`,
+  };
+  document.title = element("title").textContent = facts.title;
+  element("summary").textContent = [began, facts.events[0]?.timing, facts.quality]
+    .filter(Boolean)
+    .join(" · ");
+  for (const [name, text] of Object.entries(list).filter(([, value]) => value)) {
+    append(element("fact-list"), "dt", name);
+    append(element("fact-list"), "dd", text);
   }
+  const legend = facts.isComparison
+    ? [
+        ["Grew", "hsl(4 90% 68%)"],
+        ["Shrank", "hsl(215 90% 68%)"],
+      ]
+    : model.kinds.map((kind) => [
+        kind === 2 && model.kinds[0] < 2 ? "Compiled" : KINDS[kind].name,
+        kindColour(kind, 4),
+      ]);
+  for (const [name, colour] of legend) append(element("legend"), "span", name).style.borderColor = colour;
 }
 
-canvas.addEventListener("mousemove", (event) => describe(frameAt(event)));
-canvas.addEventListener("mouseleave", () => describe(null));
-canvas.addEventListener("click", (event) => {
-  zoom(frameAt(event) ?? zoomed);
-  describe(frameAt(event));
-});
-element("reset").addEventListener("click", () => zoom(root));
-searchBox.addEventListener("input", () => {
-  search();
-  draw();
-});
-scroller.addEventListener("scroll", draw);
-addEventListener("resize", layOut);
-addEventListener("keydown", (event) => {
-  if (event.key === "Escape") {
-    searchBox.value = "";
-    searchBox.blur();
-    zoom(root);
-  } else if (
-    document.activeElement !== searchBox &&
-    (event.key === "/" || (event.key === "f" && event.ctrlKey))
-  ) {
-    event.preventDefault();
-    searchBox.focus();
-  }
+/** @type {Record<string, () => void>} */
+const COMMANDS = {
+  1: () => choose({ view: "" }),
+  2: () => choose({ view: "methods" }),
+  3: () => choose({ view: "facts" }),
+  "?": () => choose({ view: "facts" }),
+  "/": () => searchBox.select(),
+  i: () => choose({ inverted: chosen("inverted") ? "" : "1", zoom: "" }),
+  t: () => choose({ theme: isDark() ? "light" : "dark" }),
+  m: () => choose({ view: "methods", method: model.labels[(flame.pointed ?? current.zoomed).label] }),
+  Escape: () => choose({ zoom: "", search: "", range: "" }),
+};
+
+/**
+ * @param {KeyboardEvent} event
+ * @returns {boolean} whether it meant anything
+ */
+function press(event) {
+  const { key, target } = event;
+
+  if (event.ctrlKey || event.metaKey || event.altKey) return false;
+  if (target === searchBox && (key === "Escape" || key === "Enter")) searchBox.blur();
+  if (key !== "Escape" && (target === searchBox || target instanceof HTMLSelectElement)) return false;
+  if (Object.hasOwn(COMMANDS, key)) COMMANDS[key]();
+  else if (target === timeline.canvas) return timeline.press(event);
+  else if (key === "Enter" && target instanceof HTMLButtonElement) return false;
+  else return current.view === "flame" ? flame.press(key) : current.view === "methods" && methods.press(key);
+  return true;
+}
+
+VIEWS.forEach((view, index) => element(`show-${view}`).addEventListener("click", COMMANDS[index + 1]));
+for (const id of ["event", "measure", ...PROPERTIES])
+  element(id).addEventListener("change", () =>
+    choose({
+      ...(id === "event" && { measure: "" }),
+      [id]: /** @type {HTMLSelectElement} */ (element(id)).value,
+    }),
+  );
+element("theme").addEventListener("click", COMMANDS.t);
+element("reset").addEventListener("click", COMMANDS.Escape);
+invertedBox.addEventListener("change", COMMANDS.i);
+searchBox.addEventListener("input", () => choose({ search: searchBox.value }));
+prefersDark.addEventListener("change", show);
+addEventListener("resize", show);
+addEventListener("keydown", (event) => press(event) && event.preventDefault());
+addEventListener("popstate", () => {
+  choices = new URLSearchParams(location.hash.slice(1));
+  choose({});
 });
 
 showFacts();
-describe(null);
-zoom(root);
+show();

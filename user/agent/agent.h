@@ -1,0 +1,28 @@
+/* Continuous profiling. One thread samples, and hands a profile for each period to another, which alone deals
+ * with disks and the network. */
+#pragma once
+
+#include "agent/archive.h"
+#include "agent/pusher.h"
+#include "agent/server.h"
+#include "pipeline/recording.h"
+
+struct agent_options {
+    uint64_t period;
+    struct view_options view;
+    struct service service;
+    struct archive_options archive;
+    struct push_options push;
+    struct serve_options serve;
+};
+
+struct agent;
+
+bool agent_needs_threads(const struct agent_options *options);
+/* Checks the options and takes the port. Reports what is wrong, and returns NULL. The options must last. */
+struct agent *agent_open(const struct agent_options *options);
+/* Runs until the targets are gone, `signal_fd` is readable or the time is `end`, and then sends what it still
+ * holds. */
+int agent_run(struct agent *agent, struct recording *recording, struct profile *profile, uint64_t end,
+              int signal_fd);
+void agent_close(struct agent *agent);

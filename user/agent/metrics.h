@@ -1,0 +1,18 @@
+/* What the agent counts about itself. All zeros to begin with. */
+#pragma once
+
+#include <event2/buffer.h>
+
+#include "profile/profile.h"
+
+struct metrics {
+    struct quality quality;
+    uint64_t jvms;
+    uint64_t skipped_profiles;
+    uint64_t files, failed_files;
+    uint64_t pushes, failed_attempts, dropped_pushes, dropped_samples, queued_bytes;
+    uint64_t healthy_until;
+};
+
+/* In Prometheus' text format. */
+void metrics_print(const struct metrics *metrics, struct evbuffer *out);

@@ -1,0 +1,35 @@
+#include "capture/catalog.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+
+static void print(void *filter, const char *name, const char *kind)
+{
+    if (strstr(name, filter))
+        printf("%-48s %s\n", name, kind);
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    if (key != ARGP_KEY_ARG || state->arg_num)
+        return ARGP_ERR_UNKNOWN;
+    *(char **)state->input = argument;
+    return 0;
+}
+
+int list_main(int argc, char **argv)
+{
+    static const struct argp parser = {
+        .parser = parse_option,
+        .args_doc = "list [PART_OF_A_NAME]",
+        .doc = "Shows the events that -e takes on this machine.\vExample:\n  sudo hotwalk list syscalls:"};
+    char *filter = "";
+
+    argp_parse(&parser, argc, argv, 0, NULL, &filter);
+    for (enum event_kind kind = 0; kind < EVENT_OTHER; kind++)
+        print(filter, event_traits(kind)->name, event_traits(kind)->description);
+    print(filter, "LIBRARY:FUNCTION", "calls of a native function, such as libc.so.6:malloc");
+    catalog_list_counters(print, filter);
+    if (!catalog_list_tracepoints(print, filter))
+        log_line("hardware events and tracepoints may be missing here; run with sudo to see them");
+    return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,223 @@
+/* The commands that read profiles: report and diff. */
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "input/input.h"
+#include "profile/merge.h"
+
+enum { MOST_REPEATED_SAMPLES = 50000000 };
+
+struct reporter {
+    word_list inputs, events;
+    struct file_options files;
+    struct view_options view;
+    struct outputs outputs;
+    struct profile profile;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct reporter *reporter = state->input;
+
+    if (key == 'e')
+        for (const char *name; (name = strsep(&argument, ","));)
+            vector_push(&reporter->events, name);
+    else if (key == ARGP_KEY_ARG)
+        vector_push(&reporter->inputs, argument);
+    else if (key == ARGP_KEY_INIT)
+        memcpy(state->child_inputs, (void *[]){&reporter->files, &reporter->view}, 2 * sizeof(void *));
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static void parse(struct reporter *reporter, int argc, char **argv, const char *usage, const char *purpose)
+{
+    const struct argp parser = {
+        .options =
+            (const struct argp_option[]){
+                {"event", 'e', "EVENT,...", 0, "Take only these of the files' events", 1}, {0}},
+        .parser = parse_option,
+        .children = (const struct argp_child[]){{&file_parser, 0, "Output:", 2},
+                                                {&view_parser, 0, "Stacks:", 3},
+                                                {0}},
+        .args_doc = usage,
+        .doc = purpose,
+    };
+
+    argp_parse(&parser, argc, argv, 0, NULL, reporter);
+    /* What is in a file has been trimmed already. */
+    reporter->view.with_all_frames = true;
+    signal(SIGPIPE, SIG_IGN);
+}
+
+/* A collapsed file counts for the event of the pprof files, so those come first. */
+static int read_files(const char *const *paths, size_t count, struct profile *profile)
+{
+    VECTOR(struct input) texts = {0};
+    int error = 0;
+
+    for (size_t i = 0; i < count && !error; i++) {
+        struct input input;
+        error = input_load(&input, paths[i]);
+        if (!error && input_is_text(&input) && !profile->facts.events.count && i + 1 < count) {
+            vector_push(&texts, input);
+            continue;
+        }
+        error = error ? error : input_read(&input, profile);
+        input_free(&input);
+    }
+    vector_for_each (input, &texts) {
+        error = error ? error : input_read(input, profile);
+        input_free(input);
+    }
+    vector_free(&texts);
+    return error;
+}
+
+/* Returns its index, or reports that there is none and returns -1. */
+static int find_event(const struct profile *profile, const char *name, const char *source)
+{
+    const struct event_list *events = &profile->facts.events;
+    char *known = alloc_printf("%s", events->items[0].name);
+
+    for (size_t i = 0; i < events->count; i++) {
+        if (strcmp(events->items[i].name, name) == 0 || strcmp(events->items[i].name, UNNAMED_EVENT) == 0)
+            return free(known), (int)i;
+        char *longer = alloc_printf(i ? "%s, %s" : "%s", known, events->items[i].name);
+        free(known);
+        known = longer;
+    }
+    log_line("%s has no event '%s'; choose from %s", source, name, known);
+    free(known);
+    return -1;
+}
+
+static void set_title(struct profile *profile, char *title)
+{
+    profile->facts.title = pool_intern_text(&profile->names.strings, title);
+    free(title);
+}
+
+static int select_events(struct reporter *reporter)
+{
+    struct profile all = reporter->profile;
+    int index = 0;
+
+    reporter->profile = (struct profile){.keeps_moments = all.keeps_moments, .facts.is_imported = true};
+    for (size_t i = 0; i < reporter->events.count &&
+                       (index = find_event(&all, reporter->events.items[i], "the input")) >= 0;
+         i++)
+        if (event_list_add(&reporter->profile.facts.events, &all.facts.events.items[index]) == (int)i)
+            profile_merge_event(&reporter->profile, &all, (uint32_t)index);
+    profile_free(&all);
+    return index < 0 ? -ENOENT : 0;
+}
+
+static int require_few_samples(const struct reporter *reporter)
+{
+    const struct profile *profile = &reporter->profile;
+    uint64_t samples = 0;
+
+    for (size_t entry = 0; entry < profile->values.count; entry++)
+        samples += jfr_repeats_samples(profile_event_of(profile, profile_key_at(profile, entry)))
+                       ? profile->values.items[entry].samples
+                       : 0;
+    if (samples <= MOST_REPEATED_SAMPLES || !outputs_needs(&reporter->outputs, OUTPUT_CHUNKED).is_wanted)
+        return 0;
+    return log_failure(EFBIG,
+                       "a JFR file has an event for each sample, and these are over %d; write pprof instead",
+                       MOST_REPEATED_SAMPLES);
+}
+
+static int conclude(struct reporter *reporter, bool has_failed)
+{
+    if (!has_failed)
+        outputs_write(&reporter->outputs, OUTPUT_ALL, &reporter->profile, &reporter->view);
+    outputs_close(&reporter->outputs);
+    profile_free(&reporter->profile);
+    vector_free(&reporter->inputs);
+    vector_free(&reporter->events);
+    vector_free(&reporter->files.paths);
+    options_free_view(&reporter->view);
+    return has_failed || reporter->outputs.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int report_main(int argc, char **argv)
+{
+    struct reporter reporter = {0};
+    int error = 0;
+
+    parse(&reporter, argc, argv, "report FILE...",
+          "Merges, filters and converts pprof and collapsed files, from hotwalk or from other "
+          "tools.\vExamples:\n"
+          "  hotwalk report cpu.pb.gz -f cpu.html\n"
+          "  hotwalk report -e alloc --total -I 'com/example/*' profiles/*.pb.gz");
+    if (!reporter.inputs.count)
+        refuse("no file to read; try 'hotwalk report profile.pb.gz -f profile.html'");
+    vector_for_each (path, &reporter.files.paths)
+        error = error ? error
+                      : outputs_add(&reporter.outputs, *path, options_format_of(&reporter.files, *path),
+                                    getpid());
+    reporter.profile.keeps_moments = outputs_needs(&reporter.outputs, OUTPUT_ALL).has_times;
+
+    bool has_failed = error || read_files(reporter.inputs.items, reporter.inputs.count, &reporter.profile) ||
+                      (reporter.events.count && select_events(&reporter)) || require_few_samples(&reporter);
+    if (!pool_last_id(&reporter.profile.processes))
+        set_title(&reporter.profile, alloc_printf("%s%s", basename(reporter.inputs.items[0]),
+                                                  reporter.inputs.count > 1 ? " and others" : ""));
+    return conclude(&reporter, has_failed);
+}
+
+/* Without -e, the new side has the event that the old side has first. */
+static int read_side(struct reporter *reporter, size_t side, char wanted[EVENT_NAME_SIZE])
+{
+    const char *path = reporter->inputs.items[side];
+    struct profile profile = {0};
+    int index = read_files(&path, 1, &profile) ? -1 : *wanted ? find_event(&profile, wanted, path) : 0;
+
+    if (index >= 0) {
+        struct event *event = &profile.facts.events.items[index];
+        if (strcmp(event->name, UNNAMED_EVENT) != 0)
+            memcpy(wanted, event->name, EVENT_NAME_SIZE);
+        snprintf(event->name, sizeof(event->name), side ? "new" : "old");
+        event_list_add(&reporter->profile.facts.events, event);
+        profile_merge_event(&reporter->profile, &profile, (uint32_t)index);
+    }
+    profile_free(&profile);
+    return index < 0 ? -EINVAL : 0;
+}
+
+int diff_main(int argc, char **argv)
+{
+    static const struct format changes = {.write = write_changes};
+    struct reporter reporter = {.view.is_comparison = true, .profile.facts.is_imported = true};
+    char event[EVENT_NAME_SIZE];
+    int error = 0;
+
+    parse(&reporter, argc, argv, "diff OLD NEW",
+          "Compares two pprof or collapsed files, each as shares of its own total: as a table of the largest "
+          "changes, or a flame graph.\v"
+          "Examples:\n  hotwalk diff before.pb.gz after.pb.gz\n  hotwalk diff before.collapsed "
+          "after.collapsed -f changes.html");
+    if (reporter.inputs.count != 2 || reporter.events.count > 1)
+        refuse("diff compares one event in two files; try 'hotwalk diff old.pb.gz new.pb.gz'");
+    vector_for_each (path, &reporter.files.paths) {
+        const struct format *format = options_format_of(&reporter.files, *path);
+        if (format->write != write_page && format->write != write_summary)
+            refuse("diff cannot write %s; use html or text", format->names[0]);
+        error = error ? error
+                      : outputs_add(&reporter.outputs, *path, format->write == write_page ? format : &changes,
+                                    getpid());
+    }
+    snprintf(event, sizeof(event), "%s", reporter.events.count ? reporter.events.items[0] : "");
+
+    bool has_failed = error || read_side(&reporter, 0, event) || read_side(&reporter, 1, event);
+    reporter.profile.facts.period = (struct period){0};
+    set_title(&reporter.profile, alloc_printf("the changes from %s to %s", basename(reporter.inputs.items[0]),
+                                              basename(reporter.inputs.items[1])));
+    return conclude(&reporter, has_failed);
+}

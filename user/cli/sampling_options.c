@@ -1,0 +1,247 @@
+#include "base/clock.h"
+#include "capture/catalog.h"
+#include "cli/options.h"
+
+enum { KEY_PRECISE = 256, KEY_BTF, KEY_STATE, KEY_PER_TICK, KEY_ALL_JVMS, KEY_CGROUP };
+enum { SHORTEST_INTERVAL_US = 50, LONGEST_PERIOD = 1 << 30 };
+
+static const struct argp_option option_table[] = {
+    {"event", 'e', "EVENT,...", 0,
+     "cpu (default), wall, offcpu, alloc, lock, lock-owner, exception, safepoint, a perf event, "
+     "CATEGORY:TRACEPOINT or "
+     "LIBRARY:FUNCTION; see 'hotwalk list'",
+     0},
+    {"duration", 'd', "TIME", 0,
+     "Stop after 30 (seconds), 500ms or 5m; by default at Ctrl-C or when the target exits", 0},
+    {"interval", 'i', "INTERVAL", 0,
+     "Between samples: a time (10ms by default), bytes for alloc (512k), or a count for other events; "
+     "repeatable",
+     0},
+    {"all-jvms", KEY_ALL_JVMS, NULL, 0, "Take every JVM that can be seen, now and as they start", 0},
+    {"cgroup", KEY_CGROUP, "PATH", 0, "The same within a control group", 0},
+    {"state", KEY_STATE, "LIST", 0, "Sample only threads in these states: java, native, vm, blocked", 0},
+    {"threads-per-tick", KEY_PER_TICK, "N", 0,
+     "Take at most N samples on each tick, or so many for each state, as in java=5,native=1. --total makes "
+     "up for the rest",
+     0},
+    {"precise", KEY_PRECISE, NULL, 0,
+     "Make inlined leaves exact in code that is compiled from now on. Sets DebugNonSafepoints in the JVM "
+     "until the end",
+     0},
+    {"btf", KEY_BTF, "FILE", 0, "The BTF of a kernel that has none built in", 0},
+    {0},
+};
+
+static struct event parse_event(const char *name)
+{
+    struct event event =
+        event_named(strcmp(name, "cpu-clock") == 0 || strcmp(name, "task-clock") == 0 ? "cpu" : name);
+    const char *colon = strchr(name, ':');
+    struct source counter;
+
+    if (event.kind != EVENT_OTHER)
+        return event;
+    if (catalog_find_counter(name, &counter))
+        event.interval = counter.period;
+    else if (!colon || colon == name || !colon[1] || strlen(name) >= EVENT_NAME_SIZE)
+        refuse("unknown event '%s'; use cpu, wall, offcpu, alloc, lock or another of those in 'hotwalk list'",
+               name);
+    return event;
+}
+
+static void parse_events(char *list, struct event_list *events)
+{
+    size_t other_count = 0;
+
+    for (const char *name; (name = strsep(&list, ","));) {
+        struct event event = parse_event(name);
+        other_count += event_list_add(events, &event) < 0;
+    }
+    for (size_t i = 0; i < events->count; i++)
+        other_count += events->items[i].kind == EVENT_OTHER;
+    if (other_count > OTHER_EVENTS)
+        refuse("at most %d perf events, tracepoints and functions fit in one recording; make several",
+               OTHER_EVENTS);
+}
+
+static uint64_t parse_interval(const char *text, enum unit unit)
+{
+    uint64_t interval = unit == UNIT_NANOSECONDS ? options_parse_time(text, 1)
+                        : unit == UNIT_BYTES     ? options_parse_size(text)
+                                                 : options_parse_count(text);
+
+    if (unit == UNIT_NANOSECONDS)
+        return interval >= SHORTEST_INTERVAL_US * MICROSECOND ? interval : 0;
+    return interval <= LONGEST_PERIOD ? interval : 0;
+}
+
+static void set_intervals(struct event_list *events, enum unit unit, uint64_t interval)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].unit == unit && events->items[i].interval)
+            events->items[i].interval = interval;
+}
+
+/* An interval is for the first event that it suits and that has none yet, and for all others in the same
+ * unit. */
+static void apply_interval(struct event_list *events, const char *text, bool is_set[UNIT_BYTES + 1])
+{
+    for (int overrides = 0; overrides <= 1; overrides++) {
+        for (const struct event *event = events->items; event < events->items + events->count; event++) {
+            uint64_t interval = event->interval && (overrides || !is_set[event->unit])
+                                    ? parse_interval(text, event->unit)
+                                    : 0;
+            if (interval) {
+                set_intervals(events, event->unit, interval);
+                is_set[event->unit] = true;
+                return;
+            }
+        }
+    }
+    /* Events that sample every wait have no use for one. */
+    if (!events->items[0].interval && parse_interval(text, UNIT_NANOSECONDS))
+        return;
+    if (events->items[0].unit == UNIT_NANOSECONDS)
+        refuse("'%s' is no interval of %dus or more (a bare number is nanoseconds); write it like -i 10ms",
+               text, SHORTEST_INTERVAL_US);
+    refuse("'%s' is no interval for %s; write it like %s", text, events->items[0].name,
+           events->items[0].unit == UNIT_BYTES ? "-i 512k, up to 1g" : "-i 100, for one event in a hundred");
+}
+
+static enum jvm_state parse_state(const char *name)
+{
+    for (enum jvm_state state = 0; state < JVM_STATE_COUNT; state++)
+        if (strcasecmp(name, jvm_state_name(state)) == 0)
+            return state;
+    refuse("unknown state '%s'; use java, native, vm or blocked", name);
+}
+
+static void parse_states(char *list, struct selection *selection)
+{
+    bool is_first = !memchr(selection->is_dropped, true, sizeof(selection->is_dropped));
+
+    for (size_t state = 0; is_first && state < JVM_STATE_COUNT; state++)
+        selection->is_dropped[state] = true;
+    for (const char *name; (name = strsep(&list, ","));)
+        selection->is_dropped[parse_state(name)] = false;
+}
+
+static size_t parse_limit(const char *text)
+{
+    size_t limit = options_parse_count(text);
+
+    if (!limit)
+        refuse(
+            "'%s' is no number of threads; write --threads-per-tick 5, or --threads-per-tick java=5,native=1",
+            text);
+    return limit;
+}
+
+static void parse_limits(char *list, struct selection *selection)
+{
+    selection->per_tick = strchr(list, '=') ? 0 : parse_limit(list);
+    for (char *limit; !selection->per_tick && (limit = strsep(&list, ","));) {
+        enum jvm_state state = parse_state(strsep(&limit, "="));
+        selection->per_tick_in[state] = parse_limit(limit ? limit : "");
+    }
+}
+
+static void check(struct sampling_options *options)
+{
+    const struct selection *selection = &options->recording.selection;
+    struct event_list *events = &options->recording.events;
+    bool is_set[UNIT_BYTES + 1] = {0};
+    struct event cpu = event_named("cpu");
+
+    if (!events->count)
+        event_list_add(events, &cpu);
+    set_intervals(events, UNIT_NANOSECONDS, event_list_timer(events));
+    vector_for_each (interval, &options->intervals)
+        apply_interval(events, *interval, is_set);
+    for (size_t state = 0; state < JVM_STATE_COUNT; state++)
+        if ((selection->per_tick || selection->per_tick_in[state]) && !event_list_has(events, EVENT_CPU) &&
+            !event_list_has(events, EVENT_WALL))
+            refuse("%s has no ticks for --threads-per-tick to limit; use it with cpu or wall",
+                   events->items[0].name);
+    if (options->command && !options->command[0])
+        refuse("no command follows --; try 'hotwalk -- java -jar app.jar'");
+    if (options->command && options->targets.count)
+        refuse("both '%s' and a command were given; give one or the other", options->targets.items[0]);
+    if ((options->command || options->targets.count) + !!options->cgroup + options->has_all_jvms > 1)
+        refuse("--all-jvms and --cgroup take the place of other targets; give only one kind");
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct sampling_options *options = state->input;
+
+    switch (key) {
+    case 'e':
+        parse_events(argument, &options->recording.events);
+        break;
+    case 'd':
+        if (!(options->duration = options_parse_time(argument, SECOND)))
+            refuse("'%s' is no duration; write it like -d 30, -d 500ms or -d 5m", argument);
+        break;
+    case 'i':
+        vector_push(&options->intervals, argument);
+        break;
+    case KEY_ALL_JVMS:
+        options->has_all_jvms = true;
+        break;
+    case KEY_CGROUP:
+        options->cgroup = argument;
+        break;
+    case KEY_STATE:
+        parse_states(argument, &options->recording.selection);
+        break;
+    case KEY_PER_TICK:
+        parse_limits(argument, &options->recording.selection);
+        break;
+    case KEY_BTF:
+        options->recording.btf_path = argument;
+        break;
+    case KEY_PRECISE:
+        options->recording.subjects.is_precise = true;
+        break;
+    case ARGP_KEY_ARG:
+        vector_push(&options->targets, argument);
+        break;
+    case ARGP_KEY_END:
+        check(options);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+const struct argp sampling_parser = {.options = option_table, .parser = parse_option};
+
+void options_parse_with_command(const struct argp *parser, int argc, char **argv, void *input,
+                                struct sampling_options *sampling)
+{
+    int own = 1;
+
+    while (own < argc && strcmp(argv[own], "--") != 0)
+        own++;
+    if (own < argc)
+        sampling->command = argv + own + 1;
+    argp_parse(parser, own, argv, 0, NULL, input);
+}
+
+bool options_have_target(const struct sampling_options *options)
+{
+    return options->command || options->targets.count || options_are_for_several(options);
+}
+
+bool options_are_for_several(const struct sampling_options *options)
+{
+    return options->targets.count > 1 || options->cgroup || options->has_all_jvms;
+}
+
+void options_free_sampling(struct sampling_options *options)
+{
+    vector_free(&options->intervals);
+    vector_free(&options->targets);
+}

@@ -1,0 +1,32 @@
+/* Reads profiles that hotwalk or another tool has written. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum { INPUT_MAX_DEPTH = 1 << 20 };
+#define INPUT_MAX_TOTAL (UINT64_C(1) << 62)
+
+/* A file's bytes, decompressed. */
+struct input {
+    const char *name; /* for messages */
+    VECTOR(char) bytes;
+};
+
+/* Each reports what is wrong, and returns a negative errno. */
+
+/* "-" is standard input. Only input_free may follow a failure. */
+int input_load(struct input *input, const char *path);
+/* Decompresses what is in memory. */
+int input_unpack(struct input *input, const char *name, const void *bytes, size_t size);
+bool input_is_text(const struct input *input);
+/* Adds to the profile. A collapsed file does not say what it measures, and counts for the profile's first
+ * event. */
+int input_read(struct input *input, struct profile *profile);
+void input_free(struct input *input);
+
+int read_collapsed(const struct input *input, struct profile *profile);
+int read_pprof(const struct input *input, struct profile *profile);
+
+/* A frame from its text, which may end in a line and a kind. Without a kind, that is guessed from the name.
+ */
+struct frame input_parse_frame(struct names *names, const char *text, size_t length);

@@ -1,0 +1,355 @@
+/* Writes a profile as one chunk. A tick is a nanosecond since 1970. */
+#include <endian.h>
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "output/jfr_format.h"
+#include "output/writers.h"
+
+enum { HEADER_SIZE = 68, MODIFIER_NATIVE = 0x100, NO_THREAD = INT32_MAX };
+enum thread_status { STATUS_DEFAULT = 1, STATUS_RUNNABLE, STATUS_SLEEPING };
+/* The JDK's reader takes a key that the chunk before had for the same constant. */
+enum { KEY_GENERATIONS = 4 };
+
+#define put(out, ...)                                                                                        \
+    put_numbers(out, (const uint64_t[]){__VA_ARGS__}, ARRAY_LENGTH(((const uint64_t[]){__VA_ARGS__})))
+
+struct listed_method {
+    uint32_t class, name, descriptor, modifiers;
+};
+
+struct listed_entry {
+    uint32_t stack, class;
+    bool is_listed, is_kept;
+};
+
+struct chunk {
+    struct view *view;
+    const struct profile *profile;
+    byte_list bytes, event;
+    struct pool symbols, classes, methods, stacks;
+    uint32_t *method_of_frame;
+    struct listed_entry *entries;
+    frame_list frames;
+};
+
+static void put_numbers(byte_list *out, const uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        jfr_put_number(out, numbers[i]);
+}
+
+static void put_printable(byte_list *out, const char *text)
+{
+    char *printable = text_printable(text, strlen(text), "");
+
+    jfr_put_text(out, printable);
+    free(printable);
+}
+
+static uint64_t key_of(const struct chunk *chunk, uint32_t id)
+{
+    return id ? (uint64_t)id * KEY_GENERATIONS + chunk->view->options->chunk % KEY_GENERATIONS : 0;
+}
+
+/* The terminator is kept, so that the empty symbol has an id too. */
+static uint32_t list_symbol(struct chunk *chunk, const char *text)
+{
+    return pool_intern(&chunk->symbols, text, strlen(text) + 1);
+}
+
+static uint32_t list_class(struct chunk *chunk, const char *name)
+{
+    uint32_t symbol = list_symbol(chunk, name);
+    return pool_intern(&chunk->classes, &symbol, sizeof(symbol));
+}
+
+static void list_method(struct chunk *chunk, frame_id id)
+{
+    const struct names *names = &chunk->profile->names;
+    const struct frame *frame = names_get_frame(names, id);
+    const struct function *function = names_get_function(names, frame->function);
+    const char *signature = names_get_string(names, function->signature);
+    struct listed_method method = {.class = list_class(chunk, names_get_string(names, function->owner))};
+
+    if (frame_kind_is_java(frame->kind)) {
+        method.name = list_symbol(chunk, names_get_string(names, function->name));
+        method.descriptor =
+            list_symbol(chunk, *signature == '(' && strchr(signature, ')') ? signature : "()V");
+        method.modifiers = function->flags & FUNCTION_NATIVE ? MODIFIER_NATIVE : 0;
+    } else {
+        const char *label = view_label(chunk->view, view_frame(chunk->view, id)->name);
+        char *name = alloc_printf(
+            "%.*s", (int)(strlen(label) - (frame->kind == FRAME_KERNEL ? strlen("_[k]") : 0)), label);
+        method.name = list_symbol(chunk, name);
+        method.descriptor = list_symbol(chunk, frame->kind == FRAME_KERNEL ? "(Lk;)L;" : "()L;");
+        method.modifiers = MODIFIER_NATIVE;
+        free(name);
+    }
+    chunk->method_of_frame[id] = pool_intern(&chunk->methods, &method, sizeof(method));
+}
+
+static const struct listed_entry *list_entry(struct chunk *chunk, uint32_t entry)
+{
+    struct listed_entry *listed = &chunk->entries[entry];
+    const struct names *names = &chunk->profile->names;
+
+    if (listed->is_listed)
+        return listed;
+    listed->is_listed = true;
+    if (!(listed->is_kept = view_stack(chunk->view, entry, &chunk->frames)))
+        return listed;
+
+    const struct frame *leaf = names_get_frame(names, chunk->frames.items[0]);
+    const struct function *class = names_get_function(names, leaf->function);
+    size_t top = leaf->kind == FRAME_CLASS;
+    if (top)
+        listed->class = list_class(chunk, names_get_string(names, class->owner ? class->owner : class->name));
+    for (size_t i = top; i < chunk->frames.count; i++)
+        if (!chunk->method_of_frame[chunk->frames.items[i]])
+            list_method(chunk, chunk->frames.items[i]);
+    listed->stack = pool_intern(&chunk->stacks, chunk->frames.items + top,
+                                (chunk->frames.count - top) * sizeof(frame_id));
+    return listed;
+}
+
+static void put_moment(struct chunk *chunk, const struct moment *moment, const struct listed_entry *listed)
+{
+    const struct profile_key *key = profile_key_at(chunk->profile, moment->entry);
+    const struct event *event = profile_event_of(chunk->profile, key);
+    uint64_t start = moment->period.start, samples = moment->value.samples, weight = moment->value.weight;
+    uint64_t thread = key->thread ? profile_get_thread(chunk->profile, key->thread)->tid : 0;
+    uint64_t stack = key_of(chunk, listed->stack), class = key_of(chunk, listed->class);
+    byte_list *out = &chunk->event;
+
+    thread = thread ? thread : NO_THREAD;
+    switch (jfr_repeats_samples(event) ? EVENT_CPU : event->kind) {
+    case EVENT_CPU:
+        for (uint64_t i = 0; i < samples; i++) {
+            put(out, JFR_EXECUTION_SAMPLE, start + moment->period.length / samples * i, thread, stack,
+                STATUS_DEFAULT);
+            jfr_put_event(&chunk->bytes, out);
+        }
+        return;
+    case EVENT_WALL:
+        put(out, JFR_WALL_SAMPLE, start, thread, stack,
+            key->state.kernel == KERNEL_SLEEPING ? STATUS_SLEEPING : STATUS_RUNNABLE, samples,
+            moment->period.length);
+        break;
+    case EVENT_OFF_CPU:
+        put(out, JFR_OFF_CPU, start, weight, thread, stack);
+        break;
+    case EVENT_ALLOC:
+        put(out, JFR_ALLOCATION_SAMPLE, start, thread, stack, class, weight);
+        break;
+    case EVENT_LOCK:
+        /* The least long stands for a time that is not known. */
+        if (key->state.reason == WAIT_PARK)
+            put(out, JFR_THREAD_PARK, start, weight, thread, stack, class, (uint64_t)INT64_MIN,
+                (uint64_t)INT64_MIN, 0);
+        else
+            put(out, JFR_MONITOR_ENTER, start, weight, thread, stack, class, 0, 0);
+        break;
+    case EVENT_LOCK_OWNER:
+        put(out, JFR_LOCK_OWNER, start, thread, stack, class, weight);
+        break;
+    case EVENT_EXCEPTION:
+        put(out, JFR_EXCEPTION, start, thread, stack, 0, class, weight);
+        break;
+    default:
+        put(out, JFR_OTHER_SAMPLE, start, thread, stack);
+        put_printable(out, event->name);
+        put(out, samples, weight);
+    }
+    jfr_put_event(&chunk->bytes, out);
+}
+
+static void put_setting(struct chunk *chunk, const char *name, const char *value)
+{
+    put(&chunk->event, JFR_ACTIVE_SETTING, chunk->profile->facts.period.start, JFR_EXECUTION_SAMPLE);
+    jfr_put_text(&chunk->event, name);
+    put_printable(&chunk->event, value);
+    jfr_put_event(&chunk->bytes, &chunk->event);
+}
+
+static void put_context(struct chunk *chunk)
+{
+    const struct profile *profile = chunk->profile;
+    const struct event_list *events = &profile->facts.events;
+    char *quality = describe_quality(&profile->facts.quality), interval[24];
+
+    if (events->count)
+        put_setting(chunk, "event", event_list_has(events, EVENT_CPU) ? "cpu" : events->items[0].name);
+    for (const struct event *event = events->items; event < events->items + events->count; event++) {
+        snprintf(interval, sizeof(interval), "%" PRIu64, event->interval);
+        put_setting(chunk, event->kind == EVENT_CPU ? "interval" : event->name, interval);
+    }
+    if (!profile->facts.is_imported)
+        put_setting(chunk, "quality", quality);
+    free(quality);
+    for (process_id id = 1; id <= pool_last_id(&profile->processes); id++) {
+        const struct process_label *process = profile_get_process(profile, id);
+        put(&chunk->event, JFR_JVM_INFORMATION, profile->facts.period.start);
+        put_printable(&chunk->event, names_get_string(&profile->names, process->name));
+        put(&chunk->event, process->pid);
+        put_printable(&chunk->event, names_get_string(&profile->names, process->container));
+        jfr_put_event(&chunk->bytes, &chunk->event);
+    }
+}
+
+static void put_names(byte_list *out, enum jfr_type type, uint64_t first, const char *const *names,
+                      size_t count)
+{
+    put(out, type, count);
+    for (size_t i = 0; i < count; i++) {
+        put(out, first + i);
+        jfr_put_text(out, names[i]);
+    }
+}
+
+static void put_thread(byte_list *out, uint64_t key, const struct thread *thread, const char *name)
+{
+    put(out, key);
+    put_printable(out, name);
+    put(out, thread->tid);
+    put_printable(out, name);
+    put(out, thread->tid, thread->pid);
+}
+
+/* Readers take a thread's key for its id, so a thread that was renamed has its last name. */
+static void put_threads(struct chunk *chunk)
+{
+    const struct profile *profile = chunk->profile;
+    struct pool tids = {0};
+    byte_list threads = {0};
+
+    for (thread_id id = pool_last_id(&profile->threads); id; id--) {
+        const struct thread *thread = profile_get_thread(profile, id);
+        uint32_t known = pool_last_id(&tids);
+        if (thread->tid && pool_intern(&tids, &thread->tid, sizeof(thread->tid)) > known)
+            put_thread(&threads, thread->tid, thread, names_get_string(&profile->names, thread->name));
+    }
+    put_thread(&threads, NO_THREAD, &(struct thread){0}, "unknown");
+    put(&chunk->event, JFR_THREAD, pool_last_id(&tids) + 1);
+    vector_append(&chunk->event, threads.items, threads.count);
+    vector_free(&threads);
+    pool_free(&tids);
+}
+
+static void put_stack(struct chunk *chunk, uint32_t id)
+{
+    /* Indexes into the names in put_constants */
+    static const uint8_t frame_types[] = {[FRAME_INTERPRETED] = 0, [FRAME_COMPILED] = 1, [FRAME_INLINED] = 2,
+                                          [FRAME_STUB] = 3,        [FRAME_MARKER] = 3,   [FRAME_CLASS] = 3,
+                                          [FRAME_NATIVE] = 4,      [FRAME_KERNEL] = 5,   [FRAME_C1] = 6};
+    const frame_id *frames = pool_bytes(&chunk->stacks, id);
+    size_t count = pool_size(&chunk->stacks, id) / sizeof(*frames);
+    bool is_truncated =
+        strcmp(view_label(chunk->view, view_frame(chunk->view, frames[count - 1])->name), "[truncated]") == 0;
+
+    put(&chunk->event, is_truncated, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct shown *shown = view_frame(chunk->view, frames[i]);
+        put(&chunk->event, key_of(chunk, chunk->method_of_frame[frames[i]]), shown->line, 0,
+            frame_types[shown->kind]);
+    }
+}
+
+static void put_constant(struct chunk *chunk, enum jfr_type type, const struct pool *pool, uint32_t id)
+{
+    const uint32_t *ids = pool_bytes(pool, id);
+
+    put(&chunk->event, key_of(chunk, id));
+    if (type == JFR_STACK_TRACE)
+        put_stack(chunk, id);
+    else if (type == JFR_METHOD)
+        put(&chunk->event, key_of(chunk, ids[0]), key_of(chunk, ids[1]), key_of(chunk, ids[2]), ids[3],
+            false);
+    else if (type == JFR_CLASS)
+        put(&chunk->event, 0, key_of(chunk, ids[0]), 0, 0);
+    else
+        put_printable(&chunk->event, pool_bytes(pool, id));
+}
+
+static void put_constants(struct chunk *chunk)
+{
+    static const char *const frame_types[] = {"Interpreted", "JIT compiled", "Inlined",    "Native",
+                                              "C++",         "Kernel",       "C1 compiled"};
+    static const char *const states[] = {"STATE_DEFAULT", "STATE_RUNNABLE", "STATE_SLEEPING"};
+    enum { FIXED_POOLS = 3, IS_FLUSH = 1 };
+    const struct {
+        enum jfr_type type;
+        const struct pool *pool;
+    } pools[] = {{JFR_STACK_TRACE, &chunk->stacks},
+                 {JFR_METHOD, &chunk->methods},
+                 {JFR_CLASS, &chunk->classes},
+                 {JFR_SYMBOL, &chunk->symbols}};
+    size_t pool_count = FIXED_POOLS;
+
+    /* The JDK's reader refuses an empty pool. */
+    for (size_t i = 0; i < ARRAY_LENGTH(pools); i++)
+        pool_count += pool_last_id(pools[i].pool) > 0;
+    put(&chunk->event, JFR_CONSTANTS, chunk->profile->facts.period.start, 0, 0, IS_FLUSH, pool_count);
+    put_names(&chunk->event, JFR_FRAME_TYPE, 0, frame_types, ARRAY_LENGTH(frame_types));
+    put_names(&chunk->event, JFR_THREAD_STATE, STATUS_DEFAULT, states, ARRAY_LENGTH(states));
+    put_threads(chunk);
+    for (size_t i = 0; i < ARRAY_LENGTH(pools); i++) {
+        if (pool_last_id(pools[i].pool))
+            put(&chunk->event, pools[i].type, pool_last_id(pools[i].pool));
+        for (uint32_t id = 1; id <= pool_last_id(pools[i].pool); id++)
+            put_constant(chunk, pools[i].type, pools[i].pool, id);
+    }
+    jfr_put_event(&chunk->bytes, &chunk->event);
+}
+
+static void fill_header(struct chunk *chunk, size_t constants_at, size_t metadata_at)
+{
+    static const uint8_t magic[] = {'F', 'L', 'R', 0, 0, 2, 0, 0}, has_compressed_numbers[] = {0, 0, 0, 1};
+    const struct period *period = &chunk->profile->facts.period;
+    const uint64_t numbers[] = {
+        htobe64(chunk->bytes.count), htobe64(constants_at),  htobe64(metadata_at), htobe64(period->start),
+        htobe64(period->length),     htobe64(period->start), htobe64(SECOND)};
+
+    memcpy(mempcpy(mempcpy(chunk->bytes.items, magic, sizeof(magic)), numbers, sizeof(numbers)),
+           has_compressed_numbers, sizeof(has_compressed_numbers));
+}
+
+bool jfr_repeats_samples(const struct event *event)
+{
+    return event->kind == EVENT_CPU || strcmp(event->name, UNNAMED_EVENT) == 0;
+}
+
+void write_jfr(FILE *stream, struct view *view)
+{
+    const struct profile *profile = view->profile;
+    struct chunk chunk = {.view = view,
+                          .profile = profile,
+                          .method_of_frame =
+                              alloc_zeroed(pool_last_id(&profile->names.frames) + 1, sizeof(uint32_t)),
+                          .entries = alloc_zeroed(profile->values.count, sizeof(struct listed_entry))};
+
+    vector_reserve(&chunk.bytes, HEADER_SIZE);
+    chunk.bytes.count = HEADER_SIZE;
+    put_context(&chunk);
+    vector_for_each (moment, &profile->moments) {
+        const struct listed_entry *listed = list_entry(&chunk, moment->entry);
+        if (listed->is_kept)
+            put_moment(&chunk, moment, listed);
+    }
+    size_t constants_at = chunk.bytes.count;
+    put_constants(&chunk);
+    size_t metadata_at = chunk.bytes.count;
+    jfr_put_metadata(&chunk.bytes, profile->facts.period.start);
+    fill_header(&chunk, constants_at, metadata_at);
+    wire_write(stream, chunk.bytes);
+
+    vector_free(&chunk.event);
+    vector_free(&chunk.frames);
+    pool_free(&chunk.symbols);
+    pool_free(&chunk.classes);
+    pool_free(&chunk.methods);
+    pool_free(&chunk.stacks);
+    free(chunk.method_of_frame);
+    free(chunk.entries);
+}

@@ -1,0 +1,55 @@
+/* JFR's encodings, and the types that hotwalk declares. */
+#pragma once
+
+#include "wire/wire.h"
+
+enum jfr_type {
+    JFR_METADATA,
+    JFR_CONSTANTS,
+    JFR_BOOLEAN = 4,
+    JFR_CHAR,
+    JFR_FLOAT,
+    JFR_DOUBLE,
+    JFR_BYTE,
+    JFR_SHORT,
+    JFR_INT,
+    JFR_LONG,
+    JFR_STRING,
+    JFR_CLASS,
+    JFR_THREAD,
+    JFR_CLASS_LOADER,
+    JFR_FRAME_TYPE,
+    JFR_THREAD_STATE,
+    JFR_STACK_TRACE,
+    JFR_STACK_FRAME,
+    JFR_METHOD,
+    JFR_PACKAGE,
+    JFR_SYMBOL,
+    /* Annotations */
+    JFR_LABEL,
+    JFR_CATEGORY,
+    JFR_CONTENT_TYPE,
+    JFR_TIMESTAMP,
+    JFR_TIMESPAN,
+    JFR_DATA_AMOUNT,
+    /* Events */
+    JFR_EXECUTION_SAMPLE,
+    JFR_WALL_SAMPLE,
+    JFR_ALLOCATION_SAMPLE,
+    JFR_MONITOR_ENTER,
+    JFR_THREAD_PARK,
+    JFR_EXCEPTION,
+    JFR_OFF_CPU,
+    JFR_LOCK_OWNER,
+    JFR_OTHER_SAMPLE,
+    JFR_ACTIVE_SETTING,
+    JFR_JVM_INFORMATION,
+    JFR_TYPE_COUNT,
+};
+
+void jfr_put_number(byte_list *out, uint64_t number);
+/* The text must be valid UTF-8. */
+void jfr_put_text(byte_list *out, const char *text);
+/* Puts the size before an event's type and fields, and empties those. */
+void jfr_put_event(byte_list *out, byte_list *event);
+void jfr_put_metadata(byte_list *out, uint64_t time);

@@ -1,0 +1,251 @@
+/* The HTML page. page/model.js reads what is written here. */
+#include <jansson.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "output/paths.h"
+#include "output/writers.h"
+
+#define FILE_TEXT(name) ".incbin \"user/output/page/" name "\"\n"
+#define EMBED(name, texts)                                                                                   \
+    __asm__(".pushsection .rodata\n" #name ":\n" texts ".byte 0\n.popsection");                              \
+    extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(page_html, FILE_TEXT("page.html"));
+EMBED(page_css, FILE_TEXT("page.css"));
+EMBED(page_js, FILE_TEXT("common.js") FILE_TEXT("model.js") FILE_TEXT("boxes.js") FILE_TEXT("flame.js")
+                   FILE_TEXT("methods.js") FILE_TEXT("timeline.js") FILE_TEXT("page.js"));
+
+/* A frame as the page knows it. */
+struct spot {
+    label_id label;
+    uint16_t line, kind;
+};
+
+struct listed_entry {
+    uint32_t path; /* 0 if the view drops it */
+    label_id thread, state, process;
+    uint32_t number; /* among those that are kept */
+};
+
+struct page {
+    struct view *view;
+    FILE *stream;
+    struct pool spots;
+    uint32_t *spot_of_frame;
+    struct paths paths;
+    struct listed_entry *entries;
+    uint32_t entry_count;
+};
+
+/* Five bits to a character, lowest first, from '?' on: none of them can end a script element. */
+static void put(const struct page *page, uint64_t number)
+{
+    for (; number >= 32; number /= 32)
+        putc_unlocked((int)('?' + 32 + number % 32), page->stream);
+    putc_unlocked((int)('?' + number), page->stream);
+}
+
+static uint32_t list_spot(struct page *page, const struct shown *shown)
+{
+    struct spot spot = {shown->label, shown->line, shown->kind};
+    return pool_intern(&page->spots, &spot, sizeof(spot));
+}
+
+static void list_entries(struct page *page)
+{
+    struct view *view = page->view;
+    VECTOR(uint32_t) path = {0};
+    frame_list frames = {0};
+
+    for (size_t entry = 0; entry < view->profile->values.count; entry++) {
+        const struct profile_key *key = profile_key_at(view->profile, entry);
+        const struct shown *roots[VIEW_MAX_ROOTS];
+        if (!view_stack(view, entry, &frames))
+            continue;
+        path.count = 0;
+        vector_reserve(&path, VIEW_MAX_ROOTS + frames.count);
+        /* The page shows one event at a time. */
+        for (size_t i = view->profile->facts.events.count > 1, count = view_roots(view, entry, roots);
+             i < count; i++)
+            path.items[path.count++] = list_spot(page, roots[i]);
+        while (frames.count) {
+            frame_id frame = frames.items[--frames.count];
+            if (!page->spot_of_frame[frame])
+                page->spot_of_frame[frame] = list_spot(page, view_frame(view, frame));
+            path.items[path.count++] = page->spot_of_frame[frame];
+        }
+        page->entries[entry] = (struct listed_entry){
+            paths_add(&page->paths, path.items, path.count),
+            key->thread ? view_thread(view, key->thread)->label : 0,
+            key->state.is_unknown ? 0 : view_state(view, key->state)->label,
+            key->process ? view_process(view, key->process)->label : 0, page->entry_count++};
+    }
+    paths_sort(&page->paths, NULL);
+    vector_free(&path);
+    vector_free(&frames);
+}
+
+static size_t count_shared(const struct paths *paths, const struct path *path)
+{
+    size_t shared = 0;
+
+    while (path > paths->sorted.items && shared < path->length && shared < path[-1].length &&
+           path->steps[shared] == path[-1].steps[shared])
+        shared++;
+    return shared;
+}
+
+/* Each path is its id, how many spots it shares with the one before, how many follow, and those. */
+static void put_tree(const struct page *page)
+{
+    size_t node_count = 0;
+
+    put(page, pool_last_id(&page->spots));
+    for (uint32_t id = 1; id <= pool_last_id(&page->spots); id++) {
+        const struct spot *spot = pool_bytes(&page->spots, id);
+        put(page, spot->label);
+        put(page, spot->line);
+        put(page, spot->kind);
+    }
+    vector_for_each (path, &page->paths.sorted)
+        node_count += path->length - count_shared(&page->paths, path);
+    put(page, node_count);
+    put(page, page->paths.sorted.count);
+    vector_for_each (path, &page->paths.sorted) {
+        size_t shared = count_shared(&page->paths, path);
+        put(page, path->id);
+        put(page, shared);
+        put(page, path->length - shared);
+        for (size_t i = shared; i < path->length; i++)
+            put(page, path->steps[i]);
+    }
+}
+
+static void put_entries(const struct page *page)
+{
+    const struct profile *profile = page->view->profile;
+
+    put(page, page->entry_count);
+    for (size_t entry = 0; entry < profile->values.count; entry++) {
+        const struct listed_entry *listed = &page->entries[entry];
+        const uint64_t numbers[] = {listed->path,
+                                    profile_key_at(profile, entry)->event,
+                                    listed->thread,
+                                    listed->state,
+                                    listed->process,
+                                    profile->values.items[entry].samples,
+                                    profile->values.items[entry].weight};
+        for (size_t i = 0; listed->path && i < ARRAY_LENGTH(numbers); i++)
+            put(page, numbers[i]);
+    }
+}
+
+/* Times are in milliseconds from the start. There are none unless some moment is shorter than the whole. */
+static void put_moments(const struct page *page)
+{
+    const struct profile *profile = page->view->profile;
+    const struct period *whole = &profile->facts.period;
+    bool tells_times = false;
+    size_t count = 0;
+
+    vector_for_each (moment, &profile->moments) {
+        count += page->entries[moment->entry].path != 0;
+        tells_times |= moment->period.start && moment->period.length < whole->length;
+    }
+    put(page, tells_times ? count : 0);
+    vector_for_each (moment, &profile->moments) {
+        const uint64_t numbers[] = {
+            page->entries[moment->entry].number,
+            moment->period.start > whole->start ? (moment->period.start - whole->start) / MILLISECOND : 0,
+            (moment->period.start ? moment->period.length : whole->length) / MILLISECOND,
+            moment->value.samples, moment->value.weight};
+        for (size_t i = 0; tells_times && page->entries[moment->entry].path && i < ARRAY_LENGTH(numbers); i++)
+            put(page, numbers[i]);
+    }
+}
+
+/* Takes the text. */
+static json_t *take_text(char *text)
+{
+    json_t *string = json_string(text);
+
+    free(text);
+    return string;
+}
+
+static json_t *encode_facts(const struct view *view)
+{
+    const struct profile_facts *facts = &view->profile->facts;
+    json_t *labels = json_array(), *events = json_array();
+
+    for (label_id label = 0; label <= pool_last_id(&view->labels); label++)
+        json_array_append_new(labels, json_string_nocheck(view_label(view, label)));
+    for (const struct event *event = facts->events.items; event < facts->events.items + facts->events.count;
+         event++)
+        json_array_append_new(
+            events, json_pack("{s:o, s:s, s:o, s:b, s:b}", "name",
+                              take_text(text_printable(event->name, strlen(event->name), "")), "unit",
+                              unit_name(event->unit), "timing", take_text(describe_timing(facts, event)),
+                              "sumsWeights", view_sums_weights(view, event) || event->unit == UNIT_BYTES,
+                              "includesWaiting", event_traits(event->kind)->includes_waiting));
+    return json_pack(
+        "{s:o, s:o, s:I, s:I, s:f, s:f, s:b, s:s, s:o, s:o}", "title",
+        take_text(describe_profile(view->profile, NULL)), "quality",
+        facts->is_imported && !facts->quality.samples ? json_string("")
+                                                      : take_text(describe_quality(&facts->quality)),
+        "coarseLeaves", (json_int_t)facts->quality.coarse_leaves, "shed", (json_int_t)facts->quality.shed,
+        "start", (double)facts->period.start / MILLISECOND, "length",
+        (double)facts->period.length / MILLISECOND, "isComparison", view->options->is_comparison, "version",
+        HOTWALK_VERSION, "events", events, "labels", labels);
+}
+
+/* Inside a script element, any "<" could begin something that ends it. */
+static int write_escaped(const char *text, size_t size, void *stream)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '<')
+            fputs("\\u003c", stream);
+        else
+            putc_unlocked(text[i], stream);
+    }
+    return 0;
+}
+
+/* Copies the page up to a placeholder, and returns what follows it. */
+static const char *copy_until(FILE *stream, const char *page, const char *placeholder)
+{
+    const char *found = strstr(page, placeholder);
+
+    fwrite(page, 1, (size_t)(found - page), stream);
+    return found + strlen(placeholder);
+}
+
+void write_page(FILE *stream, struct view *view)
+{
+    struct page page = {.view = view,
+                        .stream = stream,
+                        .spot_of_frame =
+                            alloc_zeroed(pool_last_id(&view->profile->names.frames) + 1, sizeof(uint32_t)),
+                        .entries = alloc_zeroed(view->profile->values.count, sizeof(struct listed_entry))};
+
+    list_entries(&page);
+    json_t *facts = encode_facts(view);
+    const char *rest = copy_until(stream, page_html, "/* style */");
+    fputs(page_css, stream);
+    rest = copy_until(stream, rest, "\"facts go here\"");
+    json_dump_callback(facts, write_escaped, stream, JSON_COMPACT);
+    rest = copy_until(stream, rest, "numbers go here");
+    put_tree(&page);
+    put_entries(&page);
+    put_moments(&page);
+    rest = copy_until(stream, rest, "/* script */");
+    fputs(page_js, stream);
+    fputs(rest, stream);
+
+    json_decref(facts);
+    pool_free(&page.spots);
+    paths_free(&page.paths);
+    free(page.spot_of_frame);
+    free(page.entries);
+}

@@ -1,0 +1,194 @@
+/* Each event has two sample types: its samples, and then their weight. */
+#include "output/dictionary.h"
+#include "output/writers.h"
+#include "pprof.pb-c.h"
+
+enum { MAX_LABELS = 8 };
+
+struct encoder {
+    const struct profile *profile;
+    struct dictionary dictionary;
+    struct arena arena;
+    Pprof__Profile message;
+    struct pool contexts;           /* keys without their stacks */
+    VECTOR(Pprof__Sample) labelled; /* by context, a sample with only its labels */
+};
+
+static int64_t string(struct encoder *encoder, const char *text)
+{
+    return dictionary_string(&encoder->dictionary, text);
+}
+
+static Pprof__ValueType *value_type(struct encoder *encoder, const char *type, enum unit unit)
+{
+    Pprof__ValueType *message = wire_new(&encoder->arena, &pprof__value_type__descriptor);
+
+    message->type_at = string(encoder, type);
+    message->unit_at = string(encoder, unit_name(unit));
+    return message;
+}
+
+static void add_types(struct encoder *encoder)
+{
+    const struct event_list *events = &encoder->profile->facts.events;
+    Pprof__Profile *message = &encoder->message;
+
+    message->sample_types = arena_alloc(&encoder->arena, 2 * events->count, sizeof(void *));
+    for (const struct event *event = events->items; event < events->items + events->count; event++) {
+        char *samples =
+            events->count == 1 ? alloc_printf("samples") : alloc_printf("%s_samples", event->name);
+        message->sample_types[message->n_sample_types++] = value_type(encoder, samples, UNIT_COUNT);
+        message->sample_types[message->n_sample_types++] =
+            value_type(encoder, event_sample_type(event), event->unit);
+        free(samples);
+    }
+    if (events->count) {
+        message->period_type = message->sample_types[1];
+        message->period = (int64_t)events->items[0].interval;
+        message->default_type_at = message->period_type->type_at;
+    }
+}
+
+static void add_label(struct encoder *encoder, Pprof__Sample *sample, const char *key, const char *text,
+                      int64_t number)
+{
+    if (!*text && !number)
+        return;
+    Pprof__Label *label = sample->labels[sample->n_labels++] =
+        wire_new(&encoder->arena, &pprof__label__descriptor);
+    label->key_at = string(encoder, key);
+    label->text_at = string(encoder, text);
+    label->number = number;
+}
+
+static Pprof__Sample labelled_sample(struct encoder *encoder, struct profile_key key)
+{
+    const struct names *names = &encoder->profile->names;
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+
+    key.stack = 0;
+    uint32_t context = pool_intern(&encoder->contexts, &key, sizeof(key));
+    if (context <= encoder->labelled.count)
+        return encoder->labelled.items[context - 1];
+
+    sample.labels = arena_alloc(&encoder->arena, MAX_LABELS, sizeof(void *));
+    if (key.thread) {
+        const struct thread *thread = profile_get_thread(encoder->profile, key.thread);
+        add_label(encoder, &sample, LABEL_THREAD, names_get_string(names, thread->name), 0);
+        add_label(encoder, &sample, LABEL_TID, "", thread->tid);
+    }
+    if (!key.state.is_unknown) {
+        add_label(encoder, &sample, LABEL_STATE, jvm_state_name(key.state.jvm), 0);
+        add_label(encoder, &sample, LABEL_WAIT, wait_reason_name(key.state.reason), 0);
+        add_label(encoder, &sample, LABEL_KERNEL_STATE, kernel_state_name(key.state.kernel), 0);
+    }
+    if (key.process) {
+        const struct process_label *process = profile_get_process(encoder->profile, key.process);
+        add_label(encoder, &sample, LABEL_PID, "", process->pid);
+        add_label(encoder, &sample, LABEL_PROCESS, names_get_string(names, process->name), 0);
+        add_label(encoder, &sample, LABEL_CONTAINER, names_get_string(names, process->container), 0);
+    }
+    vector_push(&encoder->labelled, sample);
+    return sample;
+}
+
+static void add_samples(struct encoder *encoder)
+{
+    const struct profile *profile = encoder->profile;
+    Pprof__Profile *message = &encoder->message;
+
+    message->samples = arena_alloc(&encoder->arena, profile->values.count, sizeof(void *));
+    for (size_t entry = 0; entry < profile->values.count; entry++) {
+        if (!dictionary_add_entry(&encoder->dictionary, entry))
+            continue;
+        const struct profile_key *key = profile_key_at(profile, entry);
+        Pprof__Sample sample = labelled_sample(encoder, *key);
+        sample.n_locations = encoder->dictionary.stack.count;
+        sample.locations = arena_alloc(&encoder->arena, sample.n_locations, sizeof(uint64_t));
+        for (size_t i = 0; i < sample.n_locations; i++)
+            sample.locations[i] = encoder->dictionary.stack.items[i];
+        sample.n_values = message->n_sample_types;
+        sample.values = arena_alloc(&encoder->arena, sample.n_values, sizeof(int64_t));
+        sample.values[2 * key->event] = (int64_t)profile->values.items[entry].samples;
+        sample.values[2 * key->event + 1] = (int64_t)profile->values.items[entry].weight;
+        message->samples[message->n_samples++] = arena_copy(&encoder->arena, &sample, sizeof(sample));
+    }
+}
+
+static void add_locations(struct encoder *encoder)
+{
+    const struct dictionary *dictionary = &encoder->dictionary;
+    Pprof__Profile *message = &encoder->message;
+
+    message->n_locations = pool_last_id(&dictionary->locations);
+    message->locations = wire_new_list(&encoder->arena, &pprof__location__descriptor, message->n_locations);
+    for (uint32_t id = 1; id <= message->n_locations; id++) {
+        const struct listed_location *listed = pool_bytes(&dictionary->locations, id);
+        Pprof__Location *location = message->locations[id - 1];
+        location->id = id;
+        location->mapping = listed->mapping;
+        location->n_lines = dictionary_count_lines(dictionary, id);
+        location->lines = wire_new_list(&encoder->arena, &pprof__line__descriptor, location->n_lines);
+        for (size_t i = 0; i < location->n_lines; i++) {
+            location->lines[i]->function = listed->lines[i].function;
+            location->lines[i]->line = listed->lines[i].line;
+        }
+    }
+}
+
+static void add_functions_and_mappings(struct encoder *encoder)
+{
+    const struct dictionary *dictionary = &encoder->dictionary;
+    Pprof__Profile *message = &encoder->message;
+
+    message->n_functions = pool_last_id(&dictionary->functions);
+    message->functions = wire_new_list(&encoder->arena, &pprof__function__descriptor, message->n_functions);
+    for (uint32_t id = 1; id <= message->n_functions; id++) {
+        const struct listed_function *listed = pool_bytes(&dictionary->functions, id);
+        Pprof__Function *function = message->functions[id - 1];
+        *function = (Pprof__Function){function->base, id, listed->name, listed->system_name, listed->file};
+    }
+    message->n_mappings = pool_last_id(&dictionary->mappings);
+    message->mappings = wire_new_list(&encoder->arena, &pprof__mapping__descriptor, message->n_mappings);
+    for (uint32_t id = 1; id <= message->n_mappings; id++) {
+        Pprof__Mapping *mapping = message->mappings[id - 1];
+        /* Otherwise pprof goes looking for the file. */
+        *mapping = (Pprof__Mapping){
+            mapping->base, id,  *(const string_id *)pool_bytes(&dictionary->mappings, id), true, true,
+            true,          true};
+    }
+}
+
+byte_list encode_pprof(struct view *view)
+{
+    const struct profile_facts *facts = &view->profile->facts;
+    struct encoder encoder = {
+        .profile = view->profile, .dictionary.view = view, .message = PPROF__PROFILE__INIT};
+    char *title = describe_profile(view->profile, NULL), *quality = describe_quality(&facts->quality);
+    int64_t comments[] = {string(&encoder, title), string(&encoder, quality)};
+
+    add_types(&encoder);
+    add_samples(&encoder);
+    add_locations(&encoder);
+    add_functions_and_mappings(&encoder);
+    encoder.message.start = (int64_t)facts->period.start;
+    encoder.message.duration = (int64_t)facts->period.length;
+    encoder.message.comments_at = comments;
+    encoder.message.n_comments_at = facts->quality.samples || facts->quality.lost ? 2 : 1;
+    encoder.message.strings =
+        dictionary_list_strings(&encoder.dictionary, &encoder.arena, &encoder.message.n_strings);
+    byte_list bytes = wire_pack(&encoder.message);
+
+    free(title);
+    free(quality);
+    dictionary_free(&encoder.dictionary);
+    arena_free(&encoder.arena);
+    pool_free(&encoder.contexts);
+    vector_free(&encoder.labelled);
+    return bytes;
+}
+
+void write_pprof(FILE *stream, struct view *view)
+{
+    wire_write(stream, wire_gzip(encode_pprof(view)));
+}

@@ -1,0 +1,65 @@
+#include "output/tally.h"
+
+struct count *tally_at(struct tally *tally, label_id label)
+{
+    while (tally->counts.count <= label)
+        vector_push(&tally->counts, (struct count){.label = (label_id)tally->counts.count});
+    return &tally->counts.items[label];
+}
+
+void tally_add(struct tally *tally, label_id label, size_t entry, uint64_t value, bool is_self)
+{
+    struct count *count = tally_at(tally, label);
+
+    count->self += is_self ? value : 0;
+    count->total += count->counted_in == entry + 1 ? 0 : value;
+    count->counted_in = entry + 1;
+    tally->total += is_self ? value : 0;
+}
+
+size_t tally_find_leaf(const struct view *view, size_t entry, const frame_list *frames)
+{
+    const struct event *event = profile_event_of(view->profile, profile_key_at(view->profile, entry));
+
+    for (size_t i = 0; event_traits(event->kind)->includes_waiting && i < frames->count; i++)
+        if (frame_kind_is_java(view_frame(view, frames->items[i])->kind))
+            return i;
+    return frames->count > 1 && view_frame(view, frames->items[0])->kind == FRAME_CLASS;
+}
+
+void tally_add_stack(struct tally *tally, const struct view *view, size_t entry, const frame_list *frames)
+{
+    size_t leaf = tally_find_leaf(view, entry, frames);
+    uint64_t value = view_value(view, entry);
+
+    for (size_t i = leaf; i < frames->count; i++)
+        tally_add(tally, view_frame(view, frames->items[i])->label, entry, value, i == leaf);
+}
+
+static int compare_counts(const void *a, const void *b, void *by_total)
+{
+    const struct count *left = a, *right = b;
+
+    if (left->self != right->self && (!by_total || left->total == right->total))
+        return left->self < right->self ? 1 : -1;
+    if (left->total != right->total)
+        return left->total < right->total ? 1 : -1;
+    return (left->label > right->label) - (left->label < right->label);
+}
+
+void tally_sort(struct tally *tally, bool by_total)
+{
+    size_t kept = 0;
+
+    vector_for_each (count, &tally->counts)
+        if (count->total)
+            tally->counts.items[kept++] = *count;
+    if ((tally->counts.count = kept))
+        qsort_r(tally->counts.items, kept, sizeof(struct count), compare_counts, by_total ? tally : NULL);
+}
+
+void tally_free(struct tally *tally)
+{
+    vector_free(&tally->counts);
+    tally->total = 0;
+}

@@ -1,0 +1,83 @@
+#include "pipeline/target_config.h"
+
+#include "hotspot/classes.h"
+
+static struct heap_path heap_path_of(const struct heap *heap)
+{
+    const struct layout *layout = &heap->vm->layout;
+    bool is_plain = heap->class_pointer == CLASS_POINTER_PLAIN,
+         is_in_header = heap->class_pointer == CLASS_POINTER_IN_HEADER;
+
+    return (struct heap_path){
+        .base = heap->reference_base,
+        .shift = heap->reference_shift,
+        .encoding = heap->has_compressed_references ? REFERENCE_COMPRESSED
+                    : heap->has_coloured_references ? REFERENCE_COLOURED
+                                                    : REFERENCE_PLAIN,
+        .class_base = is_plain ? 0 : heap->class_base,
+        .class_shift = is_plain ? 0 : heap->class_shift,
+        .class_offset = is_in_header ? 0 : (uint32_t)layout->object_class.offset,
+        .class_size = heap->class_pointer == CLASS_POINTER_COMPRESSED ? 4 : 8,
+        .class_position = is_in_header ? (uint32_t)layout->compact_class_shift % 64 : 0,
+        .has_handles = layout->oop_handle.size != 0,
+    };
+}
+
+static struct chunk_path chunk_path_of(const struct continuations *continuations)
+{
+    return (struct chunk_path){
+        .thread_entry = continuations->thread_entry,
+        .entry_continuation = ENTRY_CONTINUATION_OFFSET,
+        .continuation_tail = continuations->tail,
+        .chunk_parent = continuations->chunk_parent,
+        .chunk_sp = continuations->chunk_sp,
+        .chunk_bottom = continuations->chunk_bottom,
+        .chunk_words = continuations->chunk_words,
+    };
+}
+
+void target_config_describe(struct target_config *config, const struct jvm *jvm)
+{
+    const struct layout *layout = &jvm->vm.layout;
+
+    config->window_offset = jvm->window_offset;
+    config->window_size = jvm->window_size;
+    config->vframe_array_field = (uint32_t)layout->thread_vframe_array.offset;
+    config->vframe_array_size = (uint32_t)(layout->deoptimized_caller.offset + layout->frame_size);
+    config->counter_addresses[COUNTER_COLLECTIONS] = jvm->epochs.collections_address;
+    config->counter_addresses[COUNTER_SWEEPS] = layout->code_sweeps;
+    config->safepoint_state = layout->safepoint_state;
+    config->heap = heap_path_of(&jvm->heap);
+    config->chunks = chunk_path_of(&jvm->continuations);
+    config->allocation = (struct allocation_path){
+        .retired_bytes = (uint32_t)layout->thread_allocated.offset,
+        .buffer_start = (uint32_t)(layout->thread_buffer.offset + layout->buffer_start.offset),
+        .buffer_top = (uint32_t)(layout->thread_buffer.offset + layout->buffer_top.offset),
+        .buffer_end = (uint32_t)(layout->thread_buffer.offset + layout->buffer_end.offset),
+    };
+}
+
+void target_config_describe_locks(struct lock_path *path, const struct jvm *jvm)
+{
+    const struct layout *layout = &jvm->vm.layout;
+    uint64_t thread_class = field_read_static(jvm->vm.memory, layout->thread_class);
+
+    *path = (struct lock_path){
+        .pending_monitor = (uint32_t)layout->thread_pending_monitor.offset,
+        .monitor_object = (uint32_t)layout->monitor_object.offset,
+        .monitor_owner = (uint32_t)layout->monitor_owner.offset,
+        .stack_locker = (uint32_t)layout->monitor_stack_locker.offset,
+        .thread_object = (uint32_t)layout->thread_current.offset,
+        .park_blocker = classes_find_field(&jvm->vm, thread_class, "parkBlocker"),
+        .java_id = classes_find_field(&jvm->vm, thread_class, "tid"),
+        /* It is the one field of AbstractOwnableSynchronizer, so it follows the header as an array's length
+           does. */
+        .exclusive_owner = jvm->heap.array_length_offset,
+    };
+    if (!jvm->heap.has_compressed_references)
+        path->exclusive_owner += path->exclusive_owner % 8;
+    if (layout->thread_lock_stack.size) {
+        path->lock_stack = (uint32_t)(layout->thread_lock_stack.offset + layout->lock_stack_base.offset);
+        path->lock_stack_top = (uint32_t)(layout->thread_lock_stack.offset + layout->lock_stack_top.offset);
+    }
+}

@@ -1,0 +1,125 @@
+#include "profile/merge.h"
+
+void merger_open_with_same_names(struct merger *merger, struct profile *to, const struct profile *from)
+{
+    *merger = (struct merger){.to = to, .from = from};
+}
+
+void merger_open(struct merger *merger, struct profile *to, const struct profile *from)
+{
+    merger_open_with_same_names(merger, to, from);
+    merger->frames = alloc_zeroed(pool_last_id(&from->names.frames) + 1, sizeof(frame_id));
+}
+
+void merger_close(struct merger *merger)
+{
+    free(merger->frames);
+    vector_free(&merger->stack);
+}
+
+static string_id carry_string(const struct merger *merger, string_id string)
+{
+    return merger->frames
+               ? pool_intern_text(&merger->to->names.strings, names_get_string(&merger->from->names, string))
+               : string;
+}
+
+frame_id merger_frame(struct merger *merger, frame_id id)
+{
+    if (!merger->frames || !id)
+        return id;
+    if (!merger->frames[id]) {
+        struct frame frame = *names_get_frame(&merger->from->names, id);
+        struct function function = *names_get_function(&merger->from->names, frame.function);
+        function.owner = carry_string(merger, function.owner);
+        function.name = carry_string(merger, function.name);
+        function.signature = carry_string(merger, function.signature);
+        function.source_file = carry_string(merger, function.source_file);
+        frame.function = pool_intern(&merger->to->names.functions, &function, sizeof(function));
+        merger->frames[id] = pool_intern(&merger->to->names.frames, &frame, sizeof(frame));
+    }
+    return merger->frames[id];
+}
+
+process_id merger_process(struct merger *merger, process_id id)
+{
+    if (!id)
+        return 0;
+    struct process_label process = *profile_get_process(merger->from, id);
+    process.name = carry_string(merger, process.name);
+    process.container = carry_string(merger, process.container);
+    return pool_intern(&merger->to->processes, &process, sizeof(process));
+}
+
+static thread_id carry_thread(struct merger *merger, thread_id id)
+{
+    if (!id)
+        return 0;
+    struct thread thread = *profile_get_thread(merger->from, id);
+    thread.name = carry_string(merger, thread.name);
+    return pool_intern(&merger->to->threads, &thread, sizeof(thread));
+}
+
+struct profile_key merger_key(struct merger *merger, const struct profile_key *key)
+{
+    stacks_expand(&merger->from->stacks, key->stack, &merger->stack);
+    vector_for_each (frame, &merger->stack)
+        *frame = merger_frame(merger, *frame);
+    return (struct profile_key){
+        .stack = stacks_intern(&merger->to->stacks, merger->stack.items, merger->stack.count),
+        .thread = carry_thread(merger, key->thread),
+        .process = merger_process(merger, key->process),
+        .state = key->state,
+        .event = (uint32_t)event_list_add(&merger->to->facts.events, profile_event_of(merger->from, key)),
+    };
+}
+
+void profile_cover(struct profile *profile, struct period period)
+{
+    struct period *whole = &profile->facts.period;
+    uint64_t end = whole->start + whole->length;
+
+    if (!period.start)
+        return;
+    if (!whole->start || period.start < whole->start)
+        whole->start = period.start;
+    whole->length = (period.start + period.length > end ? period.start + period.length : end) - whole->start;
+}
+
+enum { ALL_EVENTS = MAX_EVENTS };
+
+void profile_merge_event(struct profile *to, const struct profile *from, uint32_t event)
+{
+    bool has_moments = to->keeps_moments && from->keeps_moments;
+    struct profile_key *keys = alloc_zeroed(from->values.count, sizeof(*keys));
+    struct merger merger;
+
+    merger_open(&merger, to, from);
+    for (size_t entry = 0; entry < from->values.count; entry++) {
+        if (event != ALL_EVENTS && profile_key_at(from, entry)->event != event)
+            continue;
+        keys[entry] = merger_key(&merger, profile_key_at(from, entry));
+        if (!has_moments)
+            profile_add(to, &keys[entry], from->values.items[entry], from->facts.period);
+    }
+    for (size_t i = 0; has_moments && i < from->moments.count; i++) {
+        const struct moment *moment = &from->moments.items[i];
+        if (event == ALL_EVENTS || profile_key_at(from, moment->entry)->event == event)
+            profile_add(to, &keys[moment->entry], moment->value, moment->period);
+    }
+
+    to->facts.title = to->facts.title ? to->facts.title : carry_string(&merger, from->facts.title);
+    for (process_id process = 1; process <= pool_last_id(&from->processes); process++)
+        merger_process(&merger, process);
+    profile_cover(to, from->facts.period);
+    quality_add(&to->facts.quality, &from->facts.quality);
+    free(keys);
+    merger_close(&merger);
+}
+
+void profile_merge(struct profile *to, const struct profile *from)
+{
+    for (size_t i = 0; i < from->facts.events.count; i++)
+        event_list_add(&to->facts.events, &from->facts.events.items[i]);
+    profile_merge_event(to, from, ALL_EVENTS);
+}

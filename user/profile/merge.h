@@ -1,0 +1,28 @@
+/* Carries entries from one profile into another, whose ids differ. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct merger {
+    struct profile *to;
+    const struct profile *from;
+    frame_id *frames; /* by the id in `from`; NULL if the two have the same names */
+    frame_list stack;
+};
+
+/* `to` gets the events that it lacks as their keys come, and must have room for them. */
+void merger_open(struct merger *merger, struct profile *to, const struct profile *from);
+/* For a profile that has taken over the other's names and events. */
+void merger_open_with_same_names(struct merger *merger, struct profile *to, const struct profile *from);
+void merger_close(struct merger *merger);
+
+frame_id merger_frame(struct merger *merger, frame_id frame);
+process_id merger_process(struct merger *merger, process_id process);
+struct profile_key merger_key(struct merger *merger, const struct profile_key *key);
+
+/* Adds all of `from`, with its moments and its facts. */
+void profile_merge(struct profile *to, const struct profile *from);
+/* The same for one of its events. */
+void profile_merge_event(struct profile *to, const struct profile *from, uint32_t event);
+/* Widens the profile's period to hold another. */
+void profile_cover(struct profile *profile, struct period period);

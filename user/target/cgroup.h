@@ -1,0 +1,14 @@
+/* Control groups, of either version. */
+#pragma once
+
+#include "target/discover.h"
+
+enum { CONTAINER_ID_LENGTH = 64 };
+
+/* Takes the group's directory, or its path under /sys/fs/cgroup. Returns a descriptor, or -1 if it is no
+ * group. */
+int cgroup_open(const char *path);
+/* Appends the processes of the group and of those below it that are in hotwalk's pid namespace. */
+void cgroup_list(int group, pid_list *pids);
+/* Container runtimes name a group after the container. Gives "" for a process in no such group. */
+void cgroup_read_container_id(const struct process *process, char id[CONTAINER_ID_LENGTH + 1]);

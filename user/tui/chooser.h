@@ -1,0 +1,7 @@
+#pragma once
+
+#include <sys/types.h>
+
+/* Lists the JVMs, and on a terminal lets the user choose one. Returns its pid; 0 if none was chosen; or,
+ * having said that there are none, -1. */
+pid_t chooser_run(void);

@@ -1,0 +1,9 @@
+/* A live view of the hottest methods and threads. */
+#pragma once
+
+#include "output/view.h"
+#include "pipeline/recording.h"
+
+/* Runs until the user quits, the targets are gone, `signal_fd` is readable or the time is `end`. */
+void top_run(struct recording *recording, struct profile *profile, const struct view_options *options,
+             uint64_t end, int signal_fd);

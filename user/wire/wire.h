@@ -1,0 +1,37 @@
+/* What the writers and readers of protobuf formats share. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+#include <stdio.h>
+
+#include "base/arena.h"
+#include "intern/names.h"
+
+typedef VECTOR(uint8_t) byte_list;
+
+/* The keys of a pprof sample's labels */
+#define LABEL_THREAD "thread"
+#define LABEL_TID "tid"
+#define LABEL_STATE "state"
+#define LABEL_WAIT "wait"
+#define LABEL_KERNEL_STATE "kernel_state"
+#define LABEL_PID "pid"
+#define LABEL_PROCESS "process"
+#define LABEL_CONTAINER "container"
+
+/* The file name of the mapping that stands for a kind of frame. Native frames have their library's. */
+static inline const char *wire_mapping_name(enum frame_kind kind)
+{
+    return (const char *[]){"[interpreted]", "[c1]",     "[compiled]", "[inlined]", "[stub]",
+                            "[native]",      "[kernel]", "[remark]",   "[class]"}[kind];
+}
+
+/* An empty message in the arena. */
+void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
+/* Gives `count` empty messages, as the pointers that a repeated field takes. */
+void *wire_new_list(struct arena *arena, const ProtobufCMessageDescriptor *type, size_t count);
+byte_list wire_pack(const void *message);
+/* Frees the bytes, and gives them compressed. */
+byte_list wire_gzip(byte_list bytes);
+/* Frees the bytes. */
+void wire_write(FILE *stream, byte_list bytes);
