@@ -20,7 +20,7 @@ GENERATED = $(BUILD)/capture.skel.h $(MESSAGES:%=$(BUILD)/%.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(MESSAGES:%=$(BUILD)/%.o)
 
 .DELETE_ON_ERROR:
-.PHONY: all demo static FORCE install uninstall clean
+.PHONY: all demo static FORCE install uninstall deb image clean
 
 all: $(BUILD)/hotwalk
 
@@ -71,11 +71,33 @@ $(BUILD)/static/hotwalk-%: FORCE
 	+$(call static_build,$*) $(BUILD)/static/$*/hotwalk $(addprefix $(BUILD)/static/$*/,$(STATIC_EXTRAS))
 	cp -p $(BUILD)/static/$*/hotwalk $@
 
+# Each is a file, its place under the prefix, and its mode.
+INSTALLED = $(BUILD)/hotwalk:bin/hotwalk:755 docs/hotwalk.1:share/man/man1/hotwalk.1:644 \
+	deploy/completion.sh:share/bash-completion/completions/hotwalk:644
+part = $(word $(1),$(subst :, ,$(2)))
+
 install: $(BUILD)/hotwalk
-	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/hotwalk
+	$(foreach each,$(INSTALLED),install -D -m $(call part,3,$(each)) $(call part,1,$(each)) $(DESTDIR)$(PREFIX)/$(call part,2,$(each)) &&) true
 
 uninstall:
-	rm -f $(DESTDIR)$(PREFIX)/bin/hotwalk
+	rm -f $(foreach each,$(INSTALLED),$(DESTDIR)$(PREFIX)/$(call part,2,$(each)))
+
+deb:
+	@deploy/dependencies.sh build deb
+	@$(MAKE) -s -j$(shell nproc)
+	deploy/build-deb.sh $(VERSION) $(BUILD)
+
+# Any of buildah, podman and docker will do.
+IMAGE_BUILDER ?= $(firstword $(shell command -v buildah podman docker) buildah)
+IMAGE ?= hotwalk:$(VERSION)
+
+image:
+	@deploy/dependencies.sh build static image
+	@$(MAKE) -s -j$(shell nproc) $(BUILD)/static/hotwalk-$(ARCH)
+	install -D -m 755 $(BUILD)/static/hotwalk-$(ARCH) $(BUILD)/image/hotwalk
+	install -m 644 /etc/ssl/certs/ca-certificates.crt $(BUILD)/image/
+	$(IMAGE_BUILDER) build --network none --platform linux/$(if $(filter aarch64,$(ARCH)),arm64,amd64) -t $(IMAGE) \
+		-f deploy/Containerfile $(BUILD)/image
 
 clean:
 	rm -rf $(BUILD)

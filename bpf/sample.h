@@ -192,7 +192,7 @@ struct chunk_path {
     __u32 unused;
 };
 
-enum target_flags { WAKE_ON_EVERY_SAMPLE = 1, WAKE_ON_NEW_THREAD = 2 };
+enum target_flags { WAKE_ON_EVERY_SAMPLE = 1, WAKE_ON_NEW_THREAD = 2, WAKE_ON_COLLECTION = 4 };
 
 /* What userspace has learnt about a target. All zeros is valid. */
 struct target_config {

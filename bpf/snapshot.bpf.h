@@ -65,7 +65,7 @@ static __always_inline bool copy_counters(struct sample *sample, struct target_c
             bpf_probe_read_user(&sample->counters[i], sizeof(__u32), (void *)target->counter_addresses[i]);
         if (sample->counters[i] != target->last_counters[i]) {
             target->last_counters[i] = sample->counters[i];
-            has_moved = true;
+            has_moved |= i != COUNTER_COLLECTIONS || target->flags & WAKE_ON_COLLECTION;
         }
     }
     return has_moved;

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for each named purpose: build, demo, test, static, vm or lint. Knows Debian and its relatives.
+# Installs what is missing for each named purpose: build, demo, test, static, deb, image, deploy, fuzz, vm or lint. Knows Debian and its relatives.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -64,13 +64,27 @@ for purpose; do
     test)
         install_packages python3 binutils strace util-linux libcmocka-dev libcapstone-dev chromium \
             libtomcat10-embed-java libtomcat10-java libjetty9-java liblucene8-java libclojure-java \
-            protobuf-compiler runc tmux musl-tools openssl libclang-rt-dev man-db
+            protobuf-compiler tmux musl-tools openssl groff-base
         install_command go golang-go
         install_jdks
         install_node_modules
         ;;
     static)
         install_packages lld debian-archive-keyring
+        ;;
+    deb)
+        install_packages dpkg-dev binutils
+        ;;
+    image)
+        install_packages ca-certificates
+        command -v podman >/dev/null || command -v docker >/dev/null || install_packages buildah
+        ;;
+    deploy)
+        install_packages runc buildah git
+        install_command systemd-analyze systemd
+        ;;
+    fuzz)
+        install_packages libclang-rt-dev
         ;;
     vm)
         install_packages qemu-system-x86 qemu-system-arm cpio
@@ -79,7 +93,7 @@ for purpose; do
         install_packages clang-format clang-tidy shellcheck black flake8
         ;;
     *)
-        echo "usage: $0 build|demo|test|static|vm|lint..." >&2
+        echo "usage: $0 build|demo|test|static|deb|image|deploy|fuzz|vm|lint..." >&2
         exit 2
         ;;
     esac

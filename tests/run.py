@@ -1,4 +1,4 @@
-"""Runs the tests whose names contain any of the arguments, or all of them."""
+"""Runs the tests whose names contain any of the arguments, or all of them. --deploy takes those of the packages."""
 
 import multiprocessing
 import os
@@ -8,7 +8,8 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from support import jdks, suite
 
 LANES = 2
-TESTS = suite.chosen(suite.discover(), sys.argv[1:])
+PATTERNS = [argument for argument in sys.argv[1:] if argument != "--deploy"]
+TESTS = suite.chosen(suite.discover("deployed.py" if "--deploy" in sys.argv else "test_*.py"), PATTERNS)
 
 
 def run(index):
@@ -25,9 +26,11 @@ def run_all():
 
 
 def main(patterns):
-    if os.geteuid() != 0 and not all(pattern.startswith(("unit", "replay")) for pattern in patterns or [""]):
+    if os.geteuid() != 0 and not all(
+        pattern.startswith(("unit", "replay", "files")) for pattern in patterns or [""]
+    ):
         sys.exit(
-            "The live tests load BPF programs: run 'sudo make test', or 'make test TESTS=\"unit replay\"'."
+            "The live tests load BPF programs: run 'sudo make test', or 'make test TESTS=\"unit replay files\"'."
         )
     missing = [version for version in jdks.ALL if version not in jdks.installed()]
     print(
@@ -48,4 +51,4 @@ def main(patterns):
     return suite.conclude(outcomes)
 
 
-sys.exit(main(sys.argv[1:]))
+sys.exit(main(PATTERNS))

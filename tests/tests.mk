@@ -10,14 +10,26 @@ LIBRARY_SOURCES := $(filter-out user/cli/main.c,$(SOURCES))
 SANITIZED_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/sanitized/%.o) $(MESSAGES:%=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(TEST_BUILD)/unit/%,$(wildcard tests/unit/*.c))
 NATIVE_WORKLOADS := $(addprefix $(TEST_BUILD)/native/,embed libjni.so libplugin_one.so libplugin_two.so)
+FUZZERS := $(patsubst tests/fuzz/%.c,$(TEST_BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
+FUZZED_SOURCES := tests/replay/fixture.c $(wildcard arch/*.c arch/*/*.c $(patsubst %,user/%/*.c,base hotspot input intern native output profile target unwind wire))
 JAVA_SOURCES := $(wildcard tests/workloads/*.java tests/workloads/*/*.java tests/tools/*.java)
 
-.PHONY: test test-vm guest-programs test-programs workloads bench accuracy fixtures lint format
+.PHONY: test test-deploy fuzz test-vm guest-programs test-programs workloads bench accuracy fixtures lint format
 
 test:
 	@deploy/dependencies.sh build test
 	@$(MAKE) -s -j$(shell nproc) test-programs
 	@$(PYTHON) tests/run.py $(TESTS)
+
+test-deploy:
+	@deploy/dependencies.sh build test static deb deploy
+	@$(MAKE) -s -j$(shell nproc) workloads $(BUILD)/static/hotwalk-$(ARCH)
+	@$(PYTHON) tests/run.py --deploy $(TESTS)
+
+fuzz:
+	@deploy/dependencies.sh build test fuzz
+	@$(MAKE) -s -j$(shell nproc) workloads $(FUZZERS)
+	@$(PYTHON) -m fuzz.run $(ARGS)
 
 test-vm: guest-programs
 	@$(PYTHON) -m vm.run $(if $(KERNEL),--kernel $(KERNEL)) $(addprefix --guest ,$(GUESTS)) $(TESTS)
@@ -64,7 +76,7 @@ format:
 	@$(PRETTIER) --write $(FORMATTED_BY_PRETTIER)
 
 workloads: $(BUILD)/hotwalk $(TEST_BUILD)/classes/.built $(NATIVE_WORKLOADS)
-test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture
+test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture $(addprefix $(TEST_BUILD)/,native/stand_in native/musl_threads find-slot)
 
 $(TEST_BUILD)/classes/.built: $(JAVA_SOURCES) tests/support/workloads.py
 	$(PYTHON) -m support.workloads
@@ -92,6 +104,25 @@ $(TEST_BUILD)/record-fixture: $(addprefix $(BUILD)/,tests/replay/record.o tests/
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
+$(BUILD)/fuzzed/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CLANG) $(PROJECT_FLAGS) -w $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+
+$(TEST_BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(FUZZED_SOURCES:%.c=$(BUILD)/fuzzed/%.o) $(MESSAGES:%=$(BUILD)/%.o)
+	@mkdir -p $(@D)
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+
+$(TEST_BUILD)/find-slot: $(addprefix $(BUILD)/sanitized/,tests/tools/find_slot.o libhotwalk.a)
+	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES)
+
+$(TEST_BUILD)/native/stand_in: tests/workloads/native/stand_in.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -D_GNU_SOURCE -o $@ $<
+
+$(TEST_BUILD)/native/musl_threads: tests/workloads/native/musl_threads.c
+	@mkdir -p $(@D)
+	musl-gcc -O2 -D_GNU_SOURCE -o $@ $<
+
 $(TEST_BUILD)/floor: tests/bench/floor.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -o $@ $< -lbpf
@@ -110,4 +141,4 @@ $(TEST_BUILD)/native/libplugin_%.so: tests/workloads/native/plugin.c
 	$(CC) -O2 $(SIGN_RETURNS) -fPIC -shared -DFUNCTION=plugin_$* -o $@ $<
 
 .SECONDARY:
--include $(shell find $(BUILD)/sanitized $(TEST_BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/sanitized $(BUILD)/fuzzed $(TEST_BUILD) -name '*.d' 2>/dev/null)

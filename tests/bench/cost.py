@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from bench import peer, waiting
-from live.test_accuracy import cpu_nanoseconds
+from support.running import cpu_nanoseconds
 from support import jdks, running
 from support.workloads import simple
 

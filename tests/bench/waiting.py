@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from bench import peer
-from live.test_accuracy import cpu_nanoseconds
+from support.running import cpu_nanoseconds
 from live.test_waiting import crowd, profile_waits, task_files
 from support import jdks, running
 

@@ -1,6 +1,5 @@
 """Whole and possible stacks, judged against the bytecode and the JVM's own traces."""
 
-import ctypes
 import os
 import re
 import signal
@@ -11,13 +10,8 @@ from pathlib import Path
 
 from support import jdks, running, workloads
 from support.cases import each
+from support.running import cpu_nanoseconds
 from support.workloads import simple
-
-
-def cpu_nanoseconds(pid):
-    clock = ctypes.c_int()
-    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
-    return time.clock_gettime_ns(clock.value)
 
 
 def stolen_nanoseconds():
@@ -51,26 +45,6 @@ class Accuracy(unittest.TestCase):
         self.assertLessEqual(verdict["broken"], 0.0005 * verdict["samples"], verdict)
         self.assertGreater(verdict["java"], 0.3 * verdict["samples"], verdict)
         self.assertGreater(verdict["edges_with_line"], 0.99 * verdict["edges"], verdict)
-
-    @each(jdks.LONG_TERM)
-    def test_samples_add_up_to_cpu_time_on_jdk(self, version):
-        with running.started(simple("Javac").command(jdks.get(version))) as jvm, tempfile.NamedTemporaryFile(
-            "r"
-        ) as output:
-            stop(jvm)
-            with running.recording(
-                "-i", "250us", "--total", "-o", "collapsed", "-f", output.name, jvm.pid
-            ) as hotwalk:
-                used, stolen = -cpu_nanoseconds(jvm.pid), -stolen_nanoseconds()
-                jvm.send_signal(signal.SIGCONT)
-                time.sleep(3)
-                stop(jvm)
-                used, stolen = used + cpu_nanoseconds(jvm.pid), stolen + stolen_nanoseconds()
-                hotwalk.terminate()
-                self.assertEqual(hotwalk.wait(), 0)
-            sampled = running.Profile(Path(output.name).read_text(), {}).count()
-        self.assertGreater(sampled, 0.98 * used)
-        self.assertLess(sampled, 1.02 * (used + stolen))
 
     def assert_matches_own_trace(self, jdk, depth, *options, kinds=()):
         with running.started(
@@ -156,3 +130,27 @@ class Accuracy(unittest.TestCase):
         )
         self.assertGreater(profile.count(r"^Foreign\.main;Foreign\.measure;.*nep_invoker_blob;"), 0)
         self.assertLessEqual(profile.stats["broken"], 0.002 * profile.stats["samples"], profile.messages)
+
+
+class Counts(unittest.TestCase):
+    runs_alone = True
+
+    @each(jdks.LONG_TERM)
+    def test_samples_add_up_to_cpu_time_on_jdk(self, version):
+        with running.started(simple("Javac").command(jdks.get(version))) as jvm, tempfile.NamedTemporaryFile(
+            "r"
+        ) as output:
+            stop(jvm)
+            with running.recording(
+                "-i", "250us", "--total", "-o", "collapsed", "-f", output.name, jvm.pid
+            ) as hotwalk:
+                used, stolen = -cpu_nanoseconds(jvm.pid), -stolen_nanoseconds()
+                jvm.send_signal(signal.SIGCONT)
+                time.sleep(3)
+                stop(jvm)
+                used, stolen = used + cpu_nanoseconds(jvm.pid), stolen + stolen_nanoseconds()
+                hotwalk.terminate()
+                self.assertEqual(hotwalk.wait(), 0)
+            sampled = running.Profile(Path(output.name).read_text(), {}).count()
+        self.assertGreater(sampled, 0.98 * used)
+        self.assertLess(sampled, 1.02 * (used + stolen))

@@ -1,29 +1,43 @@
-"""Opens a real profile's page in Chromium and clicks through it."""
+"""Opens pages in Chromium and clicks through them."""
 
 import json
+import re
 import shutil
-import subprocess
-import tempfile
-import unittest
 from pathlib import Path
 
-from support import jdks, running
+from files.test_report import NEW, OLD, WithFiles
+from support import jdks, readers, running
 from support.workloads import simple
 
+CALLS = """A.main:1;A.parse:10 10
+A.main:1;A.parse:11;A.read:20 50
+A.main:2;A.parse:11;A.parse:12;A.read:21 10
+A.main:3;A.print:30;A.read:20 5
+A.main:3;A.print:31 25
+"""
 
-class Page(unittest.TestCase):
-    def test_zoom_search_and_hostile_names(self):
-        browser = shutil.which("chromium") or jdks.lacking("chromium")
-        with tempfile.TemporaryDirectory() as directory:
-            page = Path(directory, "page.html")
-            profile = running.profile(simple("Names").command(jdks.usual()), "-t", "-f", page)
-            command = ["node", Path(__file__).with_name("drive.js"), browser, page]
-            seen = json.loads(
-                subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=running.PATIENCE).stdout
-            )
 
-        total = profile.count()
-        self.assertEqual((seen["errors"], seen["requests"], seen["images"]), ([], 1, 0))
+def drive(scenario, page):
+    browser = shutil.which("chromium") or jdks.lacking("chromium")
+    seen = json.loads(
+        readers.output_of(
+            "node", Path(__file__).with_name("drive.js"), browser, scenario, page, timeout=running.PATIENCE
+        )
+    )
+    assert not seen["errors"], seen["errors"]
+    return seen
+
+
+def samples_in(text):
+    return int(re.search(r": ([\d,]+) samples", text)[1].replace(",", ""))
+
+
+class Page(WithFiles):
+    def test_zoom_search_themes_and_hostile_names(self):
+        page = self.directory / "page.html"
+        profile = running.profile(simple("Names").command(jdks.usual()), "-t", "-f", page)
+        seen, total = drive("graph", page), profile.count()
+
         self.assertIn("CPU profile of Names", seen["title"])
         self.assertIn(f"all: {total:,} samples, 100.00%", seen["root"])
         self.assertEqual(seen["matched"], f"Matched {100 * profile.count('onerror|latin') / total:.2f}%")
@@ -33,9 +47,74 @@ class Page(unittest.TestCase):
         self.assertTrue(seen["matchesArePainted"])
         self.assertTrue(any("</script><img src=x onerror=alert(1)><!--" in text for text in seen["threads"]))
 
-        name, value = seen["beforeZoom"].split("]: ")[0] + "]", int(
-            seen["beforeZoom"].split("]: ")[1].split()[0].replace(",", "")
+        thread = seen["beforeZoom"]
+        self.assertEqual(
+            samples_in(thread), sum(count for frames, count in profile.stacks if thread.startswith(frames[0]))
         )
-        self.assertEqual(value, sum(count for frames, count in profile.stacks if frames[0] == name))
-        self.assertIn(f"{name}: {value:,} samples, 100.00%", seen["afterZoom"])
-        self.assertEqual(seen["afterEscape"], seen["beforeZoom"])
+        self.assertEqual([seen[step] for step in ("afterZoom", "afterEscape", "afterBack")], [thread] * 3)
+        self.assertEqual(seen["afterReload"], [thread, "onerror=alert("])
+        self.assertEqual(seen["papers"], ["rgb(255, 255, 255)", "rgb(20, 24, 29)", "rgb(255, 255, 255)"])
+
+    def test_filters_and_the_timeline(self):
+        page, stored = self.directory / "page.html", self.directory / "stored.pb.gz"
+        recorded = running.profile(
+            simple("Known").command(jdks.usual()), "-e", "cpu,wall", "-f", page, "-f", stored
+        )
+        profile = running.Profile(self.collapsed(stored, "-t", "--show-state"), {})
+        seen = drive("filters", page)
+
+        for name, pattern in {
+            "cpu": r"^\[cpu\]",
+            "wall": r"^\[wall\]",
+            "waiting": r"^\[wall\].*Object\.wait, sleeping",
+            "finalizer": r"\[Finalizer ",
+        }.items():
+            self.assertEqual(samples_in(seen[name]), profile.count(pattern), name)
+        for text, share in zip(
+            [*seen["parts"], seen["afterReload"], seen["byKeys"]], (0.25, 0.75, 0.75, 0.05)
+        ):
+            self.assertAlmostEqual(samples_in(text) / samples_in(seen["finalizer"]), share, delta=0.01)
+        self.assertIn(f"{recorded.stats['samples']} samples, {recorded.stats['whole']} whole", seen["facts"])
+
+    def test_methods_inversion_and_keys(self):
+        seen = drive("methods", self.convert(self.convert(self.file(CALLS), ".pb.gz"), ".html"))
+
+        self.assertEqual(seen["inverted"], ["A.read: 65 samples, 65.00%", "A.parse: 60 samples, 60.00%"])
+        self.assertEqual(
+            [text.split(":")[0] for text in (*seen["byKeys"], seen["zoomed"])],
+            ["A.main", "A.parse", "A.print", "A.print", "A.print"],
+        )
+        self.assertEqual(
+            seen["bySelf"],
+            [
+                ["65.00%", "65.00%", "A.read"],
+                ["25.00%", "30.00%", "A.print"],
+                ["10.00%", "70.00%", "A.parse"],
+                ["0.00%", "100.00%", "A.main"],
+            ],
+        )
+        self.assertEqual([row[2] for row in seen["byTotal"]], ["A.main", "A.parse", "A.read", "A.print"])
+        self.assertEqual(
+            [row[2] for row in seen["byNameBackwards"]], ["A.read", "A.print", "A.parse", "A.main"]
+        )
+        self.assertEqual(seen["callers"], [["70.00%", "A.main"], ["10.00%", "A.parse"]])
+        self.assertEqual(seen["callees"], [["60.00%", "A.read"], ["10.00%", "A.parse"]])
+        self.assertCountEqual(
+            seen["lines"],
+            [["0.00%", "60.00%", "line 11"], ["10.00%", "10.00%", "line 10"], ["0.00%", "10.00%", "line 12"]],
+        )
+        self.assertEqual(seen["followed"], "A.read")
+
+    def test_a_comparison(self):
+        self.succeed("diff", self.file(OLD, "old"), self.file(NEW, "new"), "-f", self.directory / "page.html")
+        seen = drive("comparison", self.directory / "page.html")
+
+        self.assertEqual(
+            seen["newSide"],
+            [
+                "fresh: 50 samples, 5.00%; +5.00% from old to new",
+                "steady: 500 samples, 50.00%; +0.00% from old to new",
+            ],
+        )
+        self.assertEqual(seen["oldSide"], "gone: 10 samples, 10.00%; -10.00% from old to new")
+        self.assertEqual(seen["changes"][-1], ["-10.00%", "10.00%", "10.00%", "gone"])

@@ -1,6 +1,7 @@
 """Starts workloads and profiles them."""
 
 import contextlib
+import ctypes
 import json
 import os
 import re
@@ -77,14 +78,31 @@ def status_field(pid, name):
     return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
 
 
+def cpu_nanoseconds(pid):
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime_ns(clock.value)
+
+
+def descend(pid, generations=1):
+    """The only child of a process, or that one's."""
+    for _ in range(generations):
+        children = Path(f"/proc/{pid}/task/{pid}/children")
+        wait_until(children.read_text, "it has a child")
+        pid = int(children.read_text().split()[0])
+    return pid
+
+
 @contextlib.contextmanager
-def recording(*arguments, **options):
-    """Yields hotwalk once it is sampling, which it shows by giving up its privileges."""
+def recording(*arguments, prefix=(), **options):
+    """Yields hotwalk once it is sampling, which it shows by giving up its privileges. A prefix must fork once, and
+    `own_pid` is then its child's."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    with subprocess.Popen([HOTWALK, *map(str, arguments)], text=True, **options) as process:
+    with subprocess.Popen([*prefix, HOTWALK, *map(str, arguments)], text=True, **options) as process:
         try:
+            process.own_pid = descend(process.pid) if prefix else process.pid
             wait_until(
-                lambda: process.poll() is not None or status_field(process.pid, "NoNewPrivs") == "1",
+                lambda: process.poll() is not None or status_field(process.own_pid, "NoNewPrivs") == "1",
                 "hotwalk samples",
             )
             yield process

@@ -81,7 +81,8 @@ TEST(libc_decodes_and_traces_as_others_say)
     assert_int_equal(
         cs_open(is_x86_64 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86_64 ? CS_MODE_64 : CS_MODE_ARM, &capstone),
         CS_ERR_OK);
-    struct libraries *libraries = libraries_new(ARCH_HOST, &process);
+    struct shelf shelf = {0};
+    struct libraries *libraries = libraries_new(ARCH_HOST, &process, &shelf);
     struct survey survey = {.code = find_libc(&process)};
     cs_insn *theirs = cs_malloc(capstone);
 

@@ -37,7 +37,6 @@ void capture_remove_target(struct capture *capture, pid_t pid);
 /* Puts a probe on a function, in this process only. `cause` is one of the hooks'. Returns 0 or a negative
  * errno. */
 int capture_add_probe(struct capture *capture, pid_t pid, enum sample_cause cause, int fd, uint64_t offset);
-/* This takes the kernel tens of milliseconds for each. */
 void capture_remove_probes(struct capture *capture, pid_t pid);
 /* BPF tells of a candidate only once, until this is called. */
 void capture_forget_candidate(struct capture *capture, pid_t pid);

@@ -118,7 +118,8 @@ void kernel_drop_privileges(bool adds_probes_later)
         CAP_BPF,                /* to tell BPF what has been learnt about a target */
         CAP_SYS_PTRACE,         /* to read its memory */
         CAP_CHECKPOINT_RESTORE, /* to open its libraries through map_files */
-        CAP_DAC_OVERRIDE,       /* to read those, and to write where the user asked */
+        CAP_DAC_READ_SEARCH,    /* to read those */
+        CAP_DAC_OVERRIDE,       /* the same, and to write where the user asked */
         CAP_CHOWN,              /* to give the files to the user who called sudo, */
         CAP_FOWNER,             /* and to replace that user's older ones */
         CAP_KILL,               /* to pass signals on to a command */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -199,12 +200,29 @@ int programs_add_probe(struct programs *programs, pid_t pid, enum sample_cause c
     return 0;
 }
 
+static void *destroy_link(void *link)
+{
+    bpf_link__destroy(link);
+    return NULL;
+}
+
+/* Taking a probe out waits for about a tenth of a second in the kernel, which the ring cannot. */
+static void destroy_aside(struct bpf_link *link)
+{
+    pthread_t thread;
+
+    if (pthread_create(&thread, NULL, destroy_link, link))
+        destroy_link(link);
+    else
+        pthread_detach(thread);
+}
+
 void programs_remove_probes(struct programs *programs, pid_t pid)
 {
     for (size_t i = programs->attachments.count; i--;) {
         struct attachment *attachment = &programs->attachments.items[i];
         if (attachment->pid == pid) {
-            bpf_link__destroy(attachment->link);
+            destroy_aside(attachment->link);
             *attachment = programs->attachments.items[--programs->attachments.count];
         }
     }

@@ -56,7 +56,7 @@ void options_free_view(struct view_options *options)
 static const struct argp_option file_table[] = {
     {"file", 'f', "FILE", 0,
      "Write " FORMAT_EXTENSIONS "; repeatable. - is standard output, %p the pid and %t the time. By default "
-                                "the hottest methods are printed",
+     "the hottest methods are printed",
      0},
     {"output", 'o', "FORMAT", 0, FORMAT_NAMES ", whatever the extension", 0},
     {0},

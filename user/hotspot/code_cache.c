@@ -1,6 +1,6 @@
 #include "hotspot/code_cache.h"
 
-#include <search.h>
+#include "base/sorted.h"
 
 enum { FREE_SEGMENT = 0xff, SEGMENT_MAP_WINDOW = 256, MAX_SEGMENT_HOPS = 1 << 14, EARLY_BLOBS = 256 };
 
@@ -69,26 +69,29 @@ static struct blob *read_block(const struct code_cache *cache, uint64_t block)
     return blob_read(cache->vm, block + cache->vm->layout.block_size);
 }
 
-/* Blobs that overlap compare equal. */
-static int compare_blobs(const void *a, const void *b)
-{
-    const struct blob *left = a, *right = b;
-    return (left->start >= right->end) - (left->end <= right->start);
-}
-
 static struct blob *find_overlapping(const struct code_cache *cache, uint64_t start, uint64_t end)
 {
-    struct blob range = {.start = start, .end = end};
-    struct blob *const *node = tfind(&range, &cache->tree, compare_blobs);
+    const struct placed_blob *last = vector_floor(&cache->blobs, end - 1);
+    return last && last->blob->end > start ? last->blob : NULL;
+}
 
-    return node ? *node : NULL;
+static void insert(struct code_cache *cache, struct blob *blob)
+{
+    vector_reserve(&cache->blobs, cache->blobs.count + 1);
+    struct placed_blob *place =
+        cache->blobs.items + sorted_rank(cache->blobs.items, cache->blobs.count, sizeof(*place), blob->start);
+
+    memmove(place + 1, place, (size_t)(cache->blobs.items + cache->blobs.count++ - place) * sizeof(*place));
+    *place = (struct placed_blob){blob->start, blob};
 }
 
 static void evict(struct code_cache *cache, struct blob *blob)
 {
-    if (blob->is_dead)
+    struct placed_blob *place = blob->is_dead ? NULL : vector_floor(&cache->blobs, blob->start);
+
+    if (!place)
         return;
-    tdelete(blob, &cache->tree, compare_blobs);
+    memmove(place, place + 1, (size_t)(cache->blobs.items + --cache->blobs.count - place) * sizeof(*place));
     blob->is_dead = true;
     vector_push(&cache->dead, blob);
 }
@@ -115,10 +118,7 @@ static struct blob *load(struct code_cache *cache, uint64_t pc)
 
     for (struct blob *old; (old = find_overlapping(cache, blob->start, blob->end));)
         evict(cache, old);
-    if (!tsearch(blob, &cache->tree, compare_blobs)) {
-        blob_free(blob);
-        return NULL;
-    }
+    insert(cache, blob);
     epochs_note_new(cache->epochs, &blob->freshness);
     /* Only methods are freed often enough to need proof. */
     if (!blob_is_method(blob))
@@ -153,6 +153,7 @@ void code_cache_evict_all(struct code_cache *cache)
 
 void code_cache_free(struct code_cache *cache)
 {
+    vector_free(&cache->blobs);
     vector_free(&cache->dead);
 }
 

@@ -7,6 +7,11 @@ enum { MAX_CODE_HEAPS = 8 };
 
 typedef VECTOR(struct blob *) blob_list;
 
+struct placed_blob {
+    uint64_t start;
+    struct blob *blob;
+};
+
 struct code_cache {
     const struct vm *vm;
     struct epochs *epochs;
@@ -17,7 +22,7 @@ struct code_cache {
     size_t heap_count;
     uint64_t start, end; /* around all heaps */
 
-    void *tree;
+    VECTOR(struct placed_blob) blobs; /* in address order; none overlap */
     blob_list dead;
 };
 

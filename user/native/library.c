@@ -6,10 +6,13 @@
 #include <libiberty/demangle.h>
 #include <unistd.h>
 
+#include "base/memory_limit.h"
 #include "base/sorted.h"
 #include "native/cfi.h"
 #include "native/image.h"
 
+/* libelf and libdw allocate, and decompress, whatever a file announces. They survive a refusal. */
+enum { MAX_MEMORY_PER_TABLE = 256 << 20 };
 enum { MAX_SYMBOLS = 1 << 22, MAX_SEGMENTS = 64, CLONE_TAIL_BYTES = 32 };
 
 struct symbol {
@@ -89,7 +92,9 @@ static int compare_symbols(const void *a, const void *b)
 
 static void load_symbols(struct library *library, Dwfl_Module *module)
 {
+    struct rlimit before = memory_limit_growth(MAX_MEMORY_PER_TABLE);
     int count = dwfl_module_getsymtab(module);
+    memory_restore_limit(before);
 
     for (int i = 1; i < count && i < MAX_SYMBOLS; i++) {
         GElf_Sym entry;
@@ -142,7 +147,7 @@ static bool load(struct library *library, struct opening *opening)
         header.e_machine != library->arch->elf_machine)
         return false;
     for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(library->elf, i, &segment); i++) {
-        if (segment.p_type == PT_GNU_EH_FRAME)
+        if (segment.p_type == PT_GNU_EH_FRAME && segment.p_filesz <= MAX_MEMORY_PER_TABLE)
             load_function_table(library, &segment);
         if (segment.p_type != PT_LOAD)
             continue;
@@ -159,11 +164,12 @@ static bool load(struct library *library, struct opening *opening)
         return false;
     dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
     *context = opening;
+    struct rlimit before = memory_limit_growth(MAX_MEMORY_PER_TABLE);
     bool is_loaded = dwfl_module_getelf(module, &bias);
-    if (is_loaded) {
+    library->cfi = is_loaded ? dwfl_module_eh_cfi(module, &bias) : NULL;
+    memory_restore_limit(before);
+    if (is_loaded)
         load_symbols(library, module);
-        library->cfi = dwfl_module_eh_cfi(module, &bias);
-    }
     *context = NULL;
     return is_loaded;
 }

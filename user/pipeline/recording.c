@@ -1,6 +1,8 @@
 #include "pipeline/recording.h"
 
 #include <errno.h>
+#include <linux/capability.h>
+#include <malloc.h>
 #include <poll.h>
 
 #include "base/clock.h"
@@ -15,7 +17,7 @@ enum {
     /* When a process exits, the samples that are still waiting cannot be read about. So a process that has
      * just been taken in is drained often, and the share of such samples stays small. */
     SHORTEST_DRAIN_PERIOD_MS = 1,
-    LONGEST_DRAIN_PERIOD_MS = 50,
+    LONGEST_DRAIN_PERIOD_MS = 500,
     AGE_PER_DRAIN_PERIOD = 100,
 
     /* Surveys visit every task of the host. While a storm calls for them, they take this share of the time.
@@ -175,6 +177,10 @@ int recording_add_group(struct recording *recording, const char *path)
 {
     struct search *search = &recording->roster.search;
 
+    if (!kernel_has_capability(CAP_SYS_PTRACE))
+        return log_failure(
+            EPERM,
+            "not allowed to look into other processes for JVMs; run with sudo, or grant CAP_SYS_PTRACE");
     if (path && (search->group = cgroup_open(path)) < 0)
         return log_failure(
             ENOENT,
@@ -223,6 +229,8 @@ int recording_start(struct recording *recording)
     recording->sampler.wants_every_switch = recording->capturing.duties.samples_every_switch;
     kernel_drop_privileges(roster->hooks.probes.count && roster->search.scope != SEARCH_NONE);
     survey_first(recording);
+    /* The kernel's types alone took megabytes. */
+    malloc_trim(0);
     ledger_start(&recording->ledger, clock_now(), PERIODS_PER_LONG_ABSENCE * recording->survey_period);
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "pipeline/sampler.h"
 
+#include "pipeline/budget.h"
 #include "pipeline/class_stacks.h"
 #include "pipeline/states.h"
 #include "pipeline/thread_names.h"
@@ -14,7 +15,7 @@ static struct walk_result add_frames(struct sampler *sampler, struct subject *su
     if (sample->flags & SAMPLE_EXITING)
         vector_push(&sampler->frames, names_plain_frame(&subject->profile->names, FRAME_MARKER, "[exiting]"));
     return sample->flags & SAMPLE_WITHOUT_STACK ? (struct walk_result){WALK_WHOLE, false}
-                                                : walker_walk(&subject->walker, snapshot, &sampler->frames);
+                                                : budget_walk(subject, snapshot, &sampler->frames);
 }
 
 /* The walk must have been made. */

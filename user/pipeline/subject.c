@@ -110,6 +110,9 @@ static void update_flags(struct subject *subject)
     if (jvm && jvm->has_started ? !subject->config.thread_slot && subject->slot_searches < MAX_SLOT_SEARCHES
                                 : subject_is_young(subject, clock_now()))
         flags |= WAKE_ON_EVERY_SAMPLE;
+    /* Where the sweeps count the very cycles that free code, other collections are harmless. */
+    if (jvm && !(jvm->vm.layout.sweeps_by_collection && jvm->vm.layout.code_sweeps))
+        flags |= WAKE_ON_COLLECTION;
     subject->has_new_config |= flags != subject->config.flags;
     subject->config.flags = flags;
 }
@@ -188,14 +191,19 @@ void subject_note_idle_class(struct subject *subject, uint64_t klass)
     *known = *known ? *known : klass;
 }
 
-void subject_renew(struct subject *subject, struct merger *merger, bool forgets_names)
+void subject_forget_code(struct subject *subject)
 {
-    subject->label = merger_process(merger, subject->label);
-    map_clear(&subject->threads, free);
-    if (!forgets_names)
-        return;
     walker_free(&subject->walker);
     if (subject->jvm)
         jvm_forget_names(subject->jvm);
     begin_walker(subject);
+    subject->bulk_bytes_forgotten = subject->process.bulk_bytes;
+}
+
+void subject_renew(struct subject *subject, struct merger *merger, bool forgets_names)
+{
+    subject->label = merger_process(merger, subject->label);
+    map_clear(&subject->threads, free);
+    if (forgets_names)
+        subject_forget_code(subject);
 }

@@ -37,6 +37,7 @@ struct subject {
     uint64_t next_hooks_at;
     VECTOR(uint64_t) probes; /* their addresses */
 
+    uint64_t walks_paid_at, timed_walks, bulk_bytes_forgotten; /* for its budget */
     uint64_t prepared_at;
     struct target_config config;
     bool has_new_config; /* BPF has not been told yet */
@@ -55,5 +56,7 @@ bool subject_is_urgent(const struct subject *subject, uint64_t now);
 bool subject_is_young(const struct subject *subject, uint64_t now);
 /* Spares BPF the threads that are parked on objects of this class, which must never be unloaded. */
 void subject_note_idle_class(struct subject *subject, uint64_t klass);
+/* Drops all that it has cached of the JVM's code and classes. */
+void subject_forget_code(struct subject *subject);
 /* Drops the ids that it holds of a profile that has been emptied, perhaps of its names too. */
 void subject_renew(struct subject *subject, struct merger *merger, bool forgets_names);

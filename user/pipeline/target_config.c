@@ -44,6 +44,8 @@ void target_config_describe(struct target_config *config, const struct jvm *jvm)
     config->window_size = jvm->window_size;
     config->vframe_array_field = (uint32_t)layout->thread_vframe_array.offset;
     config->vframe_array_size = (uint32_t)(layout->deoptimized_caller.offset + layout->frame_size);
+    config->vframe_array_size =
+        config->vframe_array_size < PIECE_SIZE ? config->vframe_array_size : PIECE_SIZE;
     config->counter_addresses[COUNTER_COLLECTIONS] = jvm->epochs.collections_address;
     config->counter_addresses[COUNTER_SWEEPS] = layout->code_sweeps;
     config->safepoint_state = layout->safepoint_state;

@@ -14,7 +14,7 @@
 
 #include "base/clock.h"
 
-enum { SPANS_PER_CALL = 256 };
+enum { SPANS_PER_CALL = 256, BULK_SPAN = 2048 };
 
 /* Returns how many of the spans were read. */
 static size_t read_some(struct process *process, const struct span *spans, size_t count)
@@ -45,8 +45,13 @@ static size_t read_some(struct process *process, const struct span *spans, size_
 
 static bool read_spans(struct memory *memory, const struct span *spans, size_t count)
 {
+    struct process *process = (struct process *)memory;
+
+    for (size_t i = 0; i < count; i++)
+        if (spans[i].size >= BULK_SPAN && (process->bulk_bytes += spans[i].size) > process->bulk_limit)
+            return false;
     while (count) {
-        size_t done = memory->is_gone ? 0 : read_some((struct process *)memory, spans, count);
+        size_t done = memory->is_gone ? 0 : read_some(process, spans, count);
         if (!done)
             return false;
         spans += done;
@@ -59,7 +64,8 @@ int process_open(struct process *process, pid_t pid)
 {
     char path[32];
 
-    *process = (struct process){.memory.read = read_spans, .pid = pid, .proc_dir = -1, .root_dir = -1};
+    *process = (struct process){
+        .memory.read = read_spans, .pid = pid, .proc_dir = -1, .root_dir = -1, .bulk_limit = UINT64_MAX};
     snprintf(path, sizeof(path), "/proc/%d", pid);
     process->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     if (process->pidfd >= 0)

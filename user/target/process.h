@@ -12,6 +12,7 @@ struct process {
     int pidfd; /* readable once the process has exited */
     int proc_dir;
     int root_dir;
+    uint64_t bulk_bytes, bulk_limit; /* read in large spans so far, and the sum past which such reads fail */
 };
 
 /* Returns 0 or a negative errno, and reports nothing. */

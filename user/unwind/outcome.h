@@ -13,6 +13,7 @@ enum outcome {
     WALK_FROZEN_FRAMES,
     WALK_DEOPTIMIZING,
     WALK_TARGET_GONE,
+    WALK_TOO_COSTLY,
     OUTCOME_COUNT,
 };
 
@@ -30,6 +31,7 @@ static inline const char *outcome_name(enum outcome outcome)
         [WALK_FROZEN_FRAMES] = "frozen frames unreadable",
         [WALK_DEOPTIMIZING] = "deoptimizing",
         [WALK_TARGET_GONE] = "process exited",
+        [WALK_TOO_COSTLY] = "too costly",
     };
     return names[outcome];
 }

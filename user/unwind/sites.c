@@ -117,6 +117,35 @@ static const struct site *resolve(struct sites *sites, uint64_t pc, bool is_top,
     return site;
 }
 
+/* Any word that points into the code cache may be a return address. */
+void sites_prefetch(const struct sites *sites, const struct region *stack)
+{
+    enum { BATCH = 128 };
+    const struct map *map = &sites->by_key;
+    const struct jvm *jvm = sites->draft.jvm;
+    uint64_t start = jvm ? jvm->code.start : 0, size = jvm && map->count ? jvm->code.end - start : 0;
+    uint64_t mask = sites->draft.arch->return_address_mask, pcs[BATCH], last = 0;
+
+    /* Frames are aligned to 16 bytes, and a return address is the upper word of those. */
+    for (size_t at = (8 - stack->start) % 16; size && at + 8 <= stack->size;) {
+        size_t count = 0;
+        for (; count < BATCH && at + 8 <= stack->size; at += 16) {
+            memcpy(&pcs[count], stack->bytes + at, 8);
+            pcs[count] &= mask;
+            count += pcs[count] - start < size;
+        }
+        size_t distinct = 0;
+        for (size_t i = 0; i < count; last = pcs[i++])
+            if (pcs[i] != last)
+                __builtin_prefetch(&map->slots[map_home(map, site_key(pcs[distinct++] = pcs[i], false))]);
+        for (size_t i = 0; i < distinct; i++) {
+            const char *site = map_probe(map, site_key(pcs[i], false))->value;
+            __builtin_prefetch(site);
+            __builtin_prefetch((const void *)((uintptr_t)site + sizeof(struct site)));
+        }
+    }
+}
+
 const struct site *sites_find_slowly(struct sites *sites, uint64_t pc, bool is_top, uint64_t time)
 {
     struct site *site = map_get(&sites->by_key, site_key(pc, is_top));

@@ -16,6 +16,8 @@ void sites_init(struct sites *sites, const struct arch *arch, struct memory *mem
 void sites_free(struct sites *sites);
 /* `time` is as for natives->describe. */
 const struct site *sites_find_slowly(struct sites *sites, uint64_t pc, bool is_top, uint64_t time);
+/* Asks for the cache lines that a walk of this stack will want, all at once and not one after another. */
+void sites_prefetch(const struct sites *sites, const struct region *stack);
 /* Drops the sites that were made for a sample that is not proved. */
 void sites_end_sample(struct sites *sites, bool is_proved);
 /* Frees the sites whose code is gone. Until then, every site that a walk has got stays. */

@@ -302,6 +302,7 @@ struct walk_result walker_walk(struct walker *walker, const struct snapshot *sna
 
     walker->places.count = 0;
     sites_bury(&walker->sites);
+    sites_prefetch(&walker->sites, &snapshot->stack);
     if (walk.jvm) {
         epochs_begin_sample(&walk.jvm->epochs, snapshot);
         read_anchor(&walk, &snapshot->thread,
