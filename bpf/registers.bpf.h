@@ -10,6 +10,9 @@
 enum { BYTES_BELOW_SP = 128 };
 enum { LONGEST_INSTRUCTION = 15 };
 
+/* Userspace looks this up. libbpf would seek a missing type among the modules, which takes CAP_SYS_ADMIN. */
+const volatile bool has_fred_frames;
+
 #if defined(__TARGET_ARCH_x86_64)
 
 static __always_inline bool interrupted_kernel(const struct bpf_perf_event_data *event)
@@ -39,7 +42,7 @@ static __always_inline __u64 thread_pointer_of(struct task_struct *task)
 /* On the kernel stack. A kernel that is built for FRED leaves two words. */
 static __always_inline __u64 bytes_above_user_registers(void)
 {
-    return bpf_core_type_exists(struct fred_frame) ? 16 : 0;
+    return has_fred_frames ? 16 : 0;
 }
 
 /* Generational ZGC shifts the address to just above whichever remap bit is set. */

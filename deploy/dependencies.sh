@@ -64,7 +64,7 @@ for purpose; do
     test)
         install_packages python3 binutils strace util-linux libcmocka-dev libcapstone-dev chromium \
             libtomcat10-embed-java libtomcat10-java libjetty9-java liblucene8-java libclojure-java \
-            protobuf-compiler tmux musl-tools openssl groff-base
+            protobuf-compiler tmux musl-tools openssl groff-base time
         install_command go golang-go
         install_jdks
         install_node_modules

@@ -2,18 +2,28 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor, as_completed
 
 from support import jdks, suite
 
 LANES = 2
+LONGEST_TEST = 300  # seconds
 PATTERNS = [argument for argument in sys.argv[1:] if argument != "--deploy"]
 TESTS = suite.chosen(suite.discover("deployed.py" if "--deploy" in sys.argv else "test_*.py"), PATTERNS)
 
 
+def give_up(*_):
+    raise TimeoutError(f"the test took over {LONGEST_TEST} s")
+
+
 def run(index):
-    return suite.run(TESTS[index])
+    signal.signal(signal.SIGALRM, give_up)
+    signal.setitimer(signal.ITIMER_REAL, LONGEST_TEST, 10)
+    outcome = suite.run(TESTS[index])
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return outcome
 
 
 def run_all():

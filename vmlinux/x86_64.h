@@ -12,7 +12,3 @@ struct pt_regs {
 struct thread_struct {
     unsigned long fsbase;
 } __attribute__((preserve_access_index));
-
-struct fred_frame {
-    struct pt_regs regs;
-} __attribute__((preserve_access_index));

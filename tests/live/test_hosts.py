@@ -69,6 +69,7 @@ class Hosts(WithNamespace):
             script = f'echo {inner - 1} >/proc/sys/kernel/ns_last_pid; "$@" & [ $! = {inner} ] && wait'
             self.namespace.start(["sh", "-c", script, "sh", *simple("Leaves").command(jdks.usual())])
             os.kill(hotwalk.own_pid, signal.SIGCONT)
+            hotwalk.send_signal(signal.SIGCONT)  # nsenter stops with its child
             time.sleep(0.4)
         (profile,) = result
         self.assertGreater(profile.share(r"Known\.main", among=rf"^\[Known pid={inner}\b"), 0.7)
@@ -77,7 +78,7 @@ class Hosts(WithNamespace):
 
     def test_a_shared_library_is_opened_once(self):
         for _ in range(3):
-            self.namespace.start(simple("Crowd", 1).command(jdks.usual()))
+            self.namespace.start(simple("Known").command(jdks.usual()))
         with self.recording("--all-jvms") as (result, hotwalk):
             opened = [os.readlink(link) for link in Path(f"/proc/{hotwalk.own_pid}/fd").iterdir()]
             time.sleep(0.3)

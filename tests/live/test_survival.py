@@ -102,13 +102,10 @@ class HostileTargets(WithNamespace):
                 file.seek(header + 32)
                 file.write(struct.pack("<Q", 24 << 27))
                 file.truncate(4 << 30)
-            with running.started(simple("Known").command(jdk)) as jvm, running.recording(
-                "-d", "0.2", jvm.pid
-            ) as hotwalk:
-                usage = os.wait4(hotwalk.pid, 0)[2]
-                printed = hotwalk.stdout.read() + hotwalk.stderr.read()
-        self.assertLess(usage.ru_maxrss, 300 << 10)
-        self.assertRegex(printed, r"Known\.spin|has no readable gHotSpotVMStructs")
+            with running.started(simple("Known").command(jdk)) as jvm:
+                result = running.hotwalk("-d", "0.2", jvm.pid, prefix=("time", "-f", "%M KiB"))
+        self.assertLess(int(result.stderr.split()[-2]), 300 << 10)
+        self.assertRegex(result.stdout + result.stderr, r"Known\.spin|has no readable gHotSpotVMStructs")
 
 
 class Mishaps(WithJvm):

@@ -102,7 +102,7 @@ def booted(kernel):
             "-accel",
             "tcg",
             "-smp",
-            "1",
+            "2",
             "-m",
             "3072",
             "-nic",
@@ -114,7 +114,7 @@ def booted(kernel):
             "-initrd",
             images.write_initramfs(kernel.arch, directory),
             "-append",
-            f"console={console} quiet panic=-1 printk.time=1",
+            f"console={console} quiet panic=-1 printk.time=1 maxcpus=1",
         ]
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=Path(directory)

@@ -1,11 +1,12 @@
 """Tests that are made for the guests. run.py lists the live tests that run there too."""
 
+import json
 import unittest
 
 from support import jdks, running, workloads
 from support.cases import each
 from support.paths import HOTWALK
-from support.workloads import simple
+from support.workloads import Workload, simple
 
 
 class Guest(unittest.TestCase):
@@ -45,3 +46,59 @@ class Guest(unittest.TestCase):
             result = running.machine.run(["unshare", "-m", "sh", "-c", script, HOTWALK, jvm.pid])
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertIn("Known.spin", result.stdout)
+
+    def script(self, text, *arguments):
+        result = running.machine.run(["sh", "-c", text, HOTWALK, *arguments])
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return running.Profile(result.stdout, {}, result.stderr)
+
+    def test_hooks_and_kernel_events(self):
+        """A probe takes far longer to hit under emulation, so the workloads are small."""
+        events = "alloc,page-faults,syscalls:sys_enter_read,libc:calloc"
+        command = Workload(("Together", "Calls,100", "Allocations,300"), ("-Xmn8m",)).command(jdks.usual())
+        profile = running.record(
+            "-e", events, "-i", "32k", "--total", "--", *command, seconds=None, interval_us=None
+        )
+        self.assertAlmostEqual(
+            profile.count(r"^\[alloc\].*Allocations\.work") / json.loads(profile.printed)["total"],
+            1,
+            delta=0.05,
+        )
+        for pattern in (
+            r"^\[page-faults\].*Calls\.touch",
+            r"^\[syscalls.*Calls\.read;.*\.read0;",
+            r"^\[libc.*Calls\.compress.*Deflater_init;\w*calloc$",
+        ):
+            self.assertGreaterEqual(profile.count(pattern), 95, pattern)
+
+    def test_locks_owners_and_safepoints(self):
+        with running.started(simple("Stuck").command(jdks.usual())) as jvm:
+            profile = running.record("-e", "lock,lock-owner,safepoint", jvm.pid, seconds=0.2)
+        self.assertGreater(profile.count(r"^\[lock\]"), 3.9 * profile.stats["duration_ns"])
+        self.assertAlmostEqual(
+            profile.count(r"^\[lock-owner\].*Stuck\.") / profile.count(r"^\[lock\]"), 1, delta=0.05
+        )
+
+    def test_a_control_group_under_pure_version_2(self):
+        group = f"/sys/fs/cgroup/pod/docker-{'ab' * 32}.scope"
+        text = (
+            f'mount -t cgroup2 none /sys/fs/cgroup && mkdir -p {group} && {{ "$0" --cgroup /pod -o collapsed & '
+            "until grep -q 'NoNewPrivs:.1' /proc/$!/status; do sleep 1; done; "
+            f'(echo 0 >{group}/cgroup.procs; exec "$@" >/dev/null); "$@" >/dev/null; kill $!; wait $!; }}'
+        )
+        profile = self.script(text, *Workload(("Known", "2")).command(jdks.usual()))
+        self.assertEqual(profile.count(rf"^\[Known pid=\d+ container={'ab' * 6}\]"), profile.count())
+        self.assertGreater(profile.count(r"Known\.spin"), 20)
+
+    def test_a_cpu_taken_offline(self):
+        text = (
+            'cpu=/sys/devices/system/cpu/cpu1/online; echo 1 >$cpu && { "$0" -e cpu,wall -o collapsed "$1" & '
+            "until grep -q 'NoNewPrivs:.1' /proc/$!/status; do sleep 1; done; "
+            "sleep 1; echo 0 >$cpu; sleep 2; kill $!; wait $!; } && grep -q 0 $cpu"
+        )
+        with running.started(simple("Known").command(jdks.usual())) as jvm:
+            profile = self.script(text, jvm.pid)
+        self.assertGreater(profile.count(r"^\[cpu\];Known\.main"), 100)
+        self.assertAlmostEqual(
+            profile.count(r"^\[wall\];Known\.main") / profile.count(r"^\[wall\].*Finalizer"), 1, delta=0.1
+        )

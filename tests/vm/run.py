@@ -33,6 +33,7 @@ LIVE_TESTS = (
     "test_a_jvm_in_a_pid_namespace_of_its_own",
     "test_states_and_reasons_on_jdk_21",
     "test_json",
+    "test_stacks_equal_the_jvms_own_on_jdk_21",
     "test_all_is_well",
     "test_btf_from_a_file",
 )

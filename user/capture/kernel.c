@@ -44,6 +44,15 @@ bool kernel_has_own_btf(void)
     return access(KERNEL_BTF, R_OK) == 0;
 }
 
+bool kernel_btf_has_struct(const char *path, const char *name)
+{
+    struct btf *types = btf__parse(path, NULL);
+    bool is_found = types && btf__find_by_name_kind(types, name, BTF_KIND_STRUCT) > 0;
+
+    btf__free(types);
+    return is_found;
+}
+
 int kernel_require_btf(const char *path)
 {
     if (!path && kernel_has_own_btf())
@@ -53,16 +62,13 @@ int kernel_require_btf(const char *path)
                                    "; mount /sys, give this kernel's BTF with --btf FILE, or use a kernel "
                                    "built with CONFIG_DEBUG_INFO_BTF=y");
 
-    struct btf *types = btf__parse(path, NULL);
-    int error = errno;
-    bool is_kernels = types && btf__find_by_name_kind(types, "task_struct", BTF_KIND_STRUCT) > 0;
-    btf__free(types);
-    if (is_kernels)
+    if (kernel_btf_has_struct(path, "task_struct"))
         return 0;
+    int error = access(path, R_OK) ? errno : 0;
     return log_failure(EINVAL,
                        "%s holds no kernel BTF%s%s; make it from this kernel's vmlinux with 'pahole "
                        "--btf_encode_detached FILE vmlinux'",
-                       path, access(path, R_OK) ? ": " : "", access(path, R_OK) ? strerror(error) : "");
+                       path, error ? ": " : "", error ? strerror(error) : "");
 }
 
 int kernel_require_iterators(void)

@@ -15,6 +15,7 @@ int kernel_require_interval(uint64_t interval);
 bool kernel_read_setting(const char *path, char *text, size_t size);
 bool kernel_has_capability(int capability);
 bool kernel_has_own_btf(void);
+bool kernel_btf_has_struct(const char *path, const char *name);
 /* Whether BPF has the helpers that came with 5.17. */
 bool kernel_is_modern(void);
 /* The inode of this process's pid namespace; 0 for the initial one. */

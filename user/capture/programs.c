@@ -91,6 +91,9 @@ static int load(struct programs *programs, const struct capture_options *options
     bpf->rodata->duties = *duties;
     bpf->bss->is_peeking = true;
     bpf->rodata->ring_size = ring_size(programs->cpu_count);
+    /* A kernel that is new enough for FRED gets the older programs only if its BTF comes from a file. */
+    bpf->rodata->has_fred_frames =
+        options->btf_path && kernel_btf_has_struct(options->btf_path, "fred_frame");
     bpf->rodata->page_size = (uint32_t)getpagesize();
     bpf->rodata->pid_namespace = kernel_pid_namespace();
     return capture_bpf__load(bpf);

@@ -153,6 +153,8 @@ bool view_stack(struct view *view, size_t entry, frame_list *frames)
     bool trims = java_end && !view->options->with_all_frames;
     frames->count = 0;
     vector_reserve(frames, stack->count + 1);
+    if (top < stack->count && view->frames[stack->items[top]].kind == FRAME_CLASS)
+        frames->items[frames->count++] = stack->items[top++];
     if (key->state.kernel == KERNEL_RUNNABLE && !view->profile->facts.is_imported)
         frames->items[frames->count++] = view->run_queue;
     for (size_t i = top; i < stack->count; i++) {
