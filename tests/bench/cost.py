@@ -1,41 +1,54 @@
-"""CPU per sample on a warmed-up compiler: hotwalk's own and its BPF program's, beside the peer's walk alone."""
+"""CPU per sample, start-up and memory."""
 
 import json
 import re
+import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 from bench import peer, waiting
-from support.running import cpu_nanoseconds
 from support import jdks, running
-from support.workloads import simple
+from support.running import cpu_nanoseconds
+from support.workloads import Workload, simple
 
-WARM_UP_SECONDS = 15
-SECONDS = 10
+WARM_UP_SECONDS = 30
+RING_MEGABYTES = 8
+RATES = {"100 Hz": "10ms", "1 kHz": "1ms", "10 kHz": "100us"}
 
 
-def hotwalk_cost(pid, interval):
-    """Measured over the second half of a recording, so without the start, the first sight of the code, and the writing."""
-    with tempfile.NamedTemporaryFile() as stats, waiting.timing_bpf():
-        with running.recording("-i", interval, "-f", "/dev/null", "--stats", stats.name, pid) as hotwalk:
-            time.sleep(SECONDS)
-            before = cpu_nanoseconds(hotwalk.pid), waiting.bpf_seconds(hotwalk.pid), cpu_nanoseconds(pid)
-            time.sleep(SECONDS)
-            after = cpu_nanoseconds(hotwalk.pid), waiting.bpf_seconds(hotwalk.pid), cpu_nanoseconds(pid)
-            resident = int(running.status_field(hotwalk.pid, "RssAnon")) / 1024
+def megabytes(pid, field):
+    return int(running.status_field(pid, field)) / 1024
+
+
+def hotwalk_cost(pid, interval, seconds):
+    """Over the second half of a recording, so without the start, the first sight of most code, and the writing."""
+
+    def clocks():
+        return cpu_nanoseconds(hotwalk.pid), waiting.bpf_seconds(hotwalk.pid) * 1e9, cpu_nanoseconds(pid)
+
+    with tempfile.TemporaryDirectory() as directory, waiting.timing_bpf():
+        path = Path(directory, "stats")
+        with running.recording("-i", interval, "-f", "/dev/null", "--stats", path, pid) as hotwalk:
+            time.sleep(seconds)
+            before = clocks()
+            time.sleep(seconds)
+            own, bpf, jvm = (after - earlier for after, earlier in zip(clocks(), before))
+            # The kernel maps the ring twice in a row.
+            resident = megabytes(hotwalk.pid, "VmHWM") - RING_MEGABYTES
             hotwalk.terminate()
             hotwalk.wait()
-        samples = (after[2] - before[2]) / json.loads(Path(stats.name).read_text())["interval_ns"]
-    return [
-        f"{(after[1] - before[1]) * 1e6 / samples:.1f} us",
-        f"{(after[0] - before[0]) / 1e3 / samples:.1f} us",
+        stats = json.loads(path.read_text())
+    own, bpf = (each * stats["interval_ns"] / jvm / 1000 for each in (own, bpf))
+    return (
+        f"{own + bpf:.1f} us ({bpf:.1f} in BPF)",
         f"{resident:.0f} MB",
-    ]
+        f"{stats['lost']} lost, {stats['shed']} shed",
+    )
 
 
-def peer_cost(jvm, interval):
+def peer_cost(pid, interval):
     command = [
         peer.ASPROF,
         "-e",
@@ -43,29 +56,67 @@ def peer_cost(jvm, interval):
         "-i",
         interval,
         "-d",
-        str(SECONDS),
+        "10",
         "-F",
         "stats",
         "-o",
         "collapsed",
-        str(jvm.pid),
+        str(pid),
     ]
     result = subprocess.run(command, check=True, capture_output=True, text=True)
-    printed = result.stdout + result.stderr
-    return f"{int(re.search(r'avg time = (.*) ns', printed)[1]) / 1000:.1f} us"
+    return f"{int(re.search(r'avg time = (.*) ns', result.stdout + result.stderr)[1]) / 1000:.1f} us"
 
 
-def main():
+def latencies(pid, extension):
+    with tempfile.TemporaryDirectory() as directory:
+        output, path = Path(directory, "out" + extension), Path(directory, "stats")
+        launched_at = time.time_ns()
+        running.hotwalk("-d", "3", "-f", output, "--stats", path, pid).check_returncode()
+        stats = json.loads(path.read_text())
+        return (
+            stats["started_at_ns"] - launched_at,
+            output.stat().st_ctime_ns - stats["started_at_ns"] - stats["duration_ns"],
+        )
+
+
+def on_javac(pid):
+    ours = {rate: hotwalk_cost(pid, interval, 10) for rate, interval in RATES.items()}
+    times = {
+        extension: latencies(pid, extension)
+        for extension in (".collapsed", ".html", ".pb.gz", ".otlp", ".jfr")
+    }
+    # Once it has been attached, the peer makes the JVM record more about its code. So it comes last.
+    before = megabytes(pid, "VmRSS")
+    attaching = peer.if_present(lambda: waiting.milliseconds(peer.ASPROF, "start", pid, runs=1))
+    added = peer.if_present(
+        lambda: time.sleep(10) or f"{megabytes(pid, 'VmRSS') - before:.0f} MB more in the JVM"
+    )
+    peer.if_present(lambda: subprocess.run([peer.ASPROF, "stop", str(pid)], check=True, capture_output=True))
+
+    for rate, (cost, _, losses) in ours.items():
+        yield f"CPU per sample on `Javac` at {rate}", cost, peer.if_present(
+            lambda: peer_cost(pid, RATES[rate])
+        ), "", losses
+    for rate, (_, resident, _) in ours.items():
+        yield f"Resident after 20 s at {rate}", resident, added if rate == "100 Hz" else "", "", ""
+    flight = waiting.milliseconds(jdks.usual().tool("jcmd"), pid, "JFR.start", runs=1)
+    yield "From the start to sampling", f"{statistics.median(start for start, _ in times.values()) / 1e6:.0f} ms", attaching, flight, ""
+    for extension, (_, writing) in times.items():
+        yield f"From the end to the `{extension}` file", f"{max(writing, 0) / 1e6:.0f} ms", "", "", ""
+
+
+def rows():
     with running.started(simple("Javac").command(jdks.usual())) as jvm:
         time.sleep(WARM_UP_SECONDS)
-        # Once it has been attached, the peer makes the JVM record more about its code. So it comes last.
-        columns = [hotwalk_cost(jvm.pid, interval) for interval in ("1ms", "10ms")]
-        for column, interval in zip(columns, ("1ms", "10ms")):
-            column.append(peer_cost(jvm, interval) if peer.ASPROF else "")
-    names = (
-        "hotwalk's BPF program",
-        "hotwalk's process",
-        "its memory, without the ring",
-        "async-profiler's walk (`-F stats`)",
-    )
-    peer.print_table(["CPU per sample on `Javac`", "1 kHz", "100 Hz"], zip(names, *columns))
+        yield from on_javac(jvm.pid)
+    for what, amount in (
+        ("nothing else", "none"),
+        ("10,000 threads", "threads"),
+        ("30,000 mappings", "mappings"),
+        ("all of the JDK's classes", "classes"),
+    ):
+        with running.started(Workload(("Bloated", amount, "600", "50")).command(jdks.usual())) as jvm:
+            time.sleep(2)
+            yield f"CPU per sample at 1 kHz, 50 frames deep, with {what}", hotwalk_cost(jvm.pid, "1ms", 5)[
+                0
+            ], "", "", ""

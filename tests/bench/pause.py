@@ -59,19 +59,16 @@ def measure(sampler, depth):
     return result["median_ns"] / 1000
 
 
-def main():
+def rows():
     runs = {(name, depth): [] for name in samplers() for depth in DEPTHS}
     for _ in range(ROUNDS):
         for depth in DEPTHS:
             for name, sampler in samplers().items():
                 runs[name, depth].append(measure(sampler, depth))
     pause = {key: statistics.median(values) for key, values in runs.items()}
-    rows = [[name, *(f"{pause[name, depth]:.2f} us" for depth in DEPTHS)] for name in samplers()]
-    if peer.ASPROF:
-        rows.append(
-            [
-                "async-profiler / hotwalk",
-                *(f"{pause['async-profiler', d] / pause['hotwalk', d]:.2f}" for d in DEPTHS),
-            ]
-        )
-    peer.print_table(["Median pause per sample, by depth", *DEPTHS], rows)
+    for depth in DEPTHS:
+        cells = [
+            f"{pause[name, depth]:.2f} us" if (name, depth) in pause else ""
+            for name in ("hotwalk", "async-profiler", "JFR", "floor")
+        ]
+        yield f"Pause per sample, {depth} frames deep", *cells

@@ -67,43 +67,33 @@ def peer_share(pid):
     return (jvm_seconds(pid) - before) / SECONDS
 
 
-def milliseconds(*command):
+def milliseconds(*command, runs=5):
     def once():
         before = time.monotonic()
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            list(map(str, command)), check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         return time.monotonic() - before
 
-    return f"{1000 * statistics.median(once() for _ in range(5)):.0f} ms"
+    return f"{1000 * statistics.median(once() for _ in range(runs)):.0f} ms"
 
 
-def storm():
+def rows():
     def rate(*arguments):
         return profile_waits(*arguments, mode=["storm"])[1]["handOvers"] / 3
 
-    rounds = [(rate(), rate("-e", "offcpu")) for _ in range(3)]
-    cells = [f"{statistics.median(rates):,.0f}" for rates in zip(*rounds)]
-    peer.print_table(
-        ["Two threads that wake each other", "alone", "`-e offcpu`"], [["Switches a second", *cells]]
+    alone, profiled = (
+        statistics.median(rates) for rates in zip(*((rate(), rate("-e", "offcpu")) for _ in range(3)))
     )
+    yield "Slowdown by `offcpu` of two threads that only wake each other", f"{100 * (1 - profiled / alone):.1f}%", "", "", f"{alone:,.0f} switches/s"
 
-
-def main():
-    storm()
-    jdk, columns = jdks.usual(), []
+    jdk = jdks.usual()
     for threads in (2000, 10000):
         with running.started(crowd(threads).command(jdk)) as jvm:
             time.sleep(2)
-            column = [
-                f"{100 * hotwalk_share(jvm.pid):.2f}%",
-                milliseconds(running.HOTWALK, "dump", jvm.pid),
-                milliseconds(jdk.tool("jstack"), jvm.pid),
-            ]
-            column.insert(1, f"{100 * peer_share(jvm.pid):.1f}%" if peer.ASPROF else "")
-            columns.append(column)
-    names = (
-        f"hotwalk `-e wall`, share of a core over {SECONDS} s",
-        "async-profiler `-e wall`",
-        "`hotwalk dump`",
-        "`jstack`",
-    )
-    peer.print_table(["Idle threads", 2000, 10000], zip(names, *columns))
+            ours = f"{100 * hotwalk_share(jvm.pid):.2f}%"
+            dumps = milliseconds(running.HOTWALK, "dump", jvm.pid), milliseconds(jdk.tool("jstack"), jvm.pid)
+            yield f"`wall` at 10 ms on {threads:,} idle threads, share of a core", ours, peer.if_present(
+                lambda: f"{100 * peer_share(jvm.pid):.1f}%"
+            ), "", ""
+            yield f"`dump` of {threads:,} threads", dumps[0], "", "", f"jstack {dumps[1]}"

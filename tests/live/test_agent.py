@@ -298,6 +298,8 @@ class Endpoints(WithAgent):
         )
         self.assertRegex(table, r"Duration: (1(\.[0-4]\d*)?s|[6-9]\d\d\.?\d*ms)(.|\n)*Known\.spin")
         self.jvm.send_signal(signal.SIGSTOP)
+        os.waitpid(self.jvm.pid, os.WUNTRACED)
+        time.sleep(0.1)
         status, page = self.get("/", Authorization="Basic " + base64.b64encode(f":{TOKEN}".encode()).decode())
         self.assertEqual((status, b"Known.spin" in page, b"CPU profile of Known" in page), (200, True, True))
         (self.directory / "past").write_bytes(self.get("/debug/pprof/profile?last=60", **bearer)[1])

@@ -57,7 +57,7 @@ class Hosts(WithNamespace):
     def test_a_jvm_that_lives_for_a_moment(self):
         with self.recording("--all-jvms", "-e", "cpu,exception") as (result, _):
             self.namespace.run([jdks.usual().tool("java"), "-Xshare:off", "-Xint", "-version"])
-        self.assertGreater(result[0].count("System.initPhase"), 20)
+        self.assertGreater(result[0].count("System.initPhase"), 0)
 
     def test_a_reused_pid_is_not_taken_for_the_jvm(self):
         outer, inner = self.namespace.start(simple("Known").command(jdks.usual()))

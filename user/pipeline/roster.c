@@ -23,7 +23,7 @@ void roster_drop(struct roster *roster, struct subject *subject)
 {
     pid_t pid = subject->process.pid;
 
-    roster->has_seen_jvm |= subject->jvm != NULL;
+    roster->has_seen_jvm |= subject_was_jvm(subject);
     if (*subject->problem)
         memcpy(roster->problem, subject->problem, sizeof(roster->problem));
     if (roster->capture) {

@@ -11,6 +11,7 @@ enum {
     /* A JVM's first code is walked as soon as it is sampled. A program that is no JVM by then may never be.
      */
     START_UP_MS = 3000,
+    SHORT_LIFE_MS = 250,
     MAX_SLOT_SEARCHES = 64,
 };
 
@@ -29,7 +30,7 @@ static void begin_program(struct subject *subject)
     subject->jvm = NULL;
     begin_walker(subject);
     subject->slot_searches = 0;
-    subject->next_attempt_at = subject->prepared_at = 0;
+    subject->first_attempt_at = subject->next_attempt_at = subject->prepared_at = 0;
     subject->has_set_flag = subject->has_tried_hooks = false;
     subject->config =
         (struct target_config){.flags = WAKE_ON_EVERY_SAMPLE, .admitted_at = subject->config.admitted_at};
@@ -102,6 +103,12 @@ bool subject_is_young(const struct subject *subject, uint64_t now)
     return now < subject->began_at + START_UP_MS * MILLISECOND;
 }
 
+bool subject_was_jvm(const struct subject *subject)
+{
+    return subject->jvm || (subject->first_attempt_at &&
+                            clock_now() < subject->first_attempt_at + SHORT_LIFE_MS * MILLISECOND);
+}
+
 static void update_flags(struct subject *subject)
 {
     const struct jvm *jvm = subject->jvm;
@@ -138,6 +145,7 @@ bool subject_find_jvm(struct subject *subject)
     if (subject->jvm) {
         jvm_follow_start(subject->jvm);
     } else if (now >= subject->next_attempt_at && libraries_have_jvm(subject->libraries)) {
+        subject->first_attempt_at = subject->first_attempt_at ? subject->first_attempt_at : now;
         subject->jvm = jvm_attach(ARCH_HOST, &subject->process.memory, libraries_natives(subject->libraries),
                                   &subject->profile->names, subject->problem);
         walker_set_jvm(&subject->walker, subject->jvm);

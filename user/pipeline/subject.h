@@ -28,7 +28,7 @@ struct subject {
     struct jvm *jvm;
     struct walker walker;
     char problem[LAYOUT_PROBLEM_SIZE]; /* why its libjvm.so could not be understood */
-    uint64_t next_attempt_at;
+    uint64_t first_attempt_at, next_attempt_at;
     unsigned slot_searches;
     bool has_set_flag;
     struct map threads;
@@ -54,6 +54,8 @@ void subject_prepare(struct subject *subject, const struct sample *sample);
 bool subject_is_urgent(const struct subject *subject, uint64_t now);
 /* Whether it may yet turn out to be a JVM that is only just starting. */
 bool subject_is_young(const struct subject *subject, uint64_t now);
+/* Whether it is a JVM, or has ended too soon after loading libjvm.so to be read. */
+bool subject_was_jvm(const struct subject *subject);
 /* Spares BPF the threads that are parked on objects of this class, which must never be unloaded. */
 void subject_note_idle_class(struct subject *subject, uint64_t klass);
 /* Drops all that it has cached of the JVM's code and classes. */
