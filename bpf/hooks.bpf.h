@@ -45,7 +45,7 @@ static __always_inline bool begin_hook(struct moment *moment, __u32 cause, bool 
     return true;
 }
 
-static __always_inline void begin_stride(struct stride *stride, __u32 hook)
+static __always_inline void begin_stride(struct stride *stride, __u64 hook)
 {
     __u64 level = stride->samples / duties.paces[hook].samples_per_stride;
 
@@ -57,11 +57,12 @@ static __always_inline void begin_stride(struct stride *stride, __u32 hook)
 
 /* Returns whether this call is drawn, and sets what it stands for in the stride. Global so that the verifier
  * does not follow each outcome through the caller. */
-__noinline int walk_stride(__u32 hook, __u64 time, __u64 amount)
+__noinline int walk_stride(__u64 hook, __u64 time, __u64 amount)
 {
     __u32 key = hook;
     struct stride *stride = bpf_map_lookup_elem(&strides, &key);
 
+    barrier_var(hook);
     if (!stride || hook >= HOOK_COUNT)
         return 0;
     if (stride->window != time >> THINNING_WINDOW_SHIFT) {

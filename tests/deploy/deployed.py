@@ -111,7 +111,7 @@ class Containers(WithJvm):
     def setUp(self):
         super().setUp()
         self.directory.chmod(0o755)
-        self.id = secrets.token_hex(32)
+        self.container = secrets.token_hex(32)
 
     def runc(self, name, root, arguments, mounts, namespaces, capabilities=(), user=0, **linux):
         """Gives the command that runs it."""
@@ -154,17 +154,17 @@ class Containers(WithJvm):
             (root / name).symlink_to(f"usr/{name}")
         mounts = [bind("/usr"), bind(jdks.usual().home, "/jdk"), bind(CLASSES, "/classes")]
         command = self.runc(
-            self.id,
+            self.container,
             root,
             ["/jdk/bin/java", "-cp", "/classes", "Javac", 600],
             mounts,
             [{"type": "pid"}],
             user=4321,
-            cgroupsPath=f"/{self.id}",
+            cgroupsPath=f"/{self.container}",
         )
         self.enterContext(running.started(command))
-        self.addCleanup(subprocess.run, [*command[:3], "kill", self.id, "KILL"])
-        return json.loads(output_of(*command[:3], "state", self.id))["pid"]
+        self.addCleanup(subprocess.run, [*command[:3], "kill", self.container, "KILL"])
+        return json.loads(output_of(*command[:3], "state", self.container))["pid"]
 
     def build_image(self):
         builder = [
@@ -193,7 +193,7 @@ class Containers(WithJvm):
         profile = running.record("--show-process", "-t", "--all-frames", self.start_jvm())
         self.assertGreater(
             profile.count(
-                rf"^\[Javac pid=\d+ container={self.id[:12]}\];\[main tid=.*JavaCalls::call_helper.*Javac\.main"
+                rf"^\[Javac pid=\d+ container={self.container[:12]}\];\[main tid=.*JavaCalls::call_helper.*Javac\.main"
             ),
             100,
         )
@@ -247,7 +247,7 @@ class Containers(WithJvm):
                 (sample.labels["service.name"], sample.labels["process.pid"], sample.labels["container.id"])
                 for sample in samples
             },
-            {("Javac", 1, self.id)},
+            {("Javac", 1, self.container)},
         )
         self.assertTrue(
             any(
