@@ -81,6 +81,16 @@ int on_wakeup(struct bpf_raw_tracepoint_args *event)
     return 0;
 }
 
+__u32 hotplug_steps;
+
+SEC("raw_tp/cpuhp_exit")
+int on_hotplug(void *context)
+{
+    (void)context;
+    __sync_fetch_and_add(&hotplug_steps, 1);
+    return 0;
+}
+
 /* The arguments are the task that forks and the new one. */
 SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args *event)

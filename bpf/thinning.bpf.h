@@ -52,7 +52,7 @@ static __always_inline __u32 weight_on_cpu(__u32 kind, __u64 time)
 
 static __always_inline bool is_drawn(__u32 weight)
 {
-    return weight == 1 || bpf_get_prandom_u32() % weight == 0;
+    return weight <= 1 || bpf_get_prandom_u32() % weight == 0;
 }
 
 /* Once the ring is half full, each further sixteenth halves the rate. A full ring would turn away large

@@ -94,15 +94,25 @@ def on_javac(pid):
     peer.if_present(lambda: subprocess.run([peer.ASPROF, "stop", str(pid)], check=True, capture_output=True))
 
     for rate, (cost, _, losses) in ours.items():
-        yield f"CPU per sample on `Javac` at {rate}", cost, peer.if_present(
-            lambda: peer_cost(pid, RATES[rate])
-        ), "", losses
+        yield (
+            f"CPU per sample on `Javac` at {rate}",
+            cost,
+            peer.if_present(lambda: peer_cost(pid, RATES[rate])),
+            "",
+            losses,
+        )
     for rate, (_, resident, _) in ours.items():
-        yield f"Resident after 20 s at {rate}", resident, added if rate == "100 Hz" else "", "", ""
+        yield (f"Resident after 20 s at {rate}", resident, added if rate == "100 Hz" else "", "", "")
     flight = waiting.milliseconds(jdks.usual().tool("jcmd"), pid, "JFR.start", runs=1)
-    yield "From the start to sampling", f"{statistics.median(start for start, _ in times.values()) / 1e6:.0f} ms", attaching, flight, ""
+    yield (
+        "From the start to sampling",
+        f"{statistics.median(start for start, _ in times.values()) / 1e6:.0f} ms",
+        attaching,
+        flight,
+        "",
+    )
     for extension, (_, writing) in times.items():
-        yield f"From the end to the `{extension}` file", f"{max(writing, 0) / 1e6:.0f} ms", "", "", ""
+        yield (f"From the end to the `{extension}` file", f"{max(writing, 0) / 1e6:.0f} ms", "", "", "")
 
 
 def rows():
@@ -117,6 +127,10 @@ def rows():
     ):
         with running.started(Workload(("Bloated", amount, "600", "50")).command(jdks.usual())) as jvm:
             time.sleep(2)
-            yield f"CPU per sample at 1 kHz, 50 frames deep, with {what}", hotwalk_cost(jvm.pid, "1ms", 5)[
-                0
-            ], "", "", ""
+            yield (
+                f"CPU per sample at 1 kHz, 50 frames deep, with {what}",
+                hotwalk_cost(jvm.pid, "1ms", 5)[0],
+                "",
+                "",
+                "",
+            )

@@ -38,11 +38,21 @@ def rows():
                     and extension in (".html", ".collapsed")
                     and waiting.milliseconds(peer.ASPROF.with_name("jfrconv"), source, output, runs=3)
                 )
-                yield f"`report` of a {megabytes} MB collapsed file to `{extension}`", waiting.milliseconds(
-                    HOTWALK, "report", source, "-f", output, runs=3
-                ), theirs or "", "", ""
+                yield (
+                    f"`report` of a {megabytes} MB collapsed file to `{extension}`",
+                    waiting.milliseconds(HOTWALK, "report", source, "-f", output, runs=3),
+                    theirs or "",
+                    "",
+                    "",
+                )
         for stacks in (20_000, 200_000):
             write_stacks(source, lambda count, _: count >= stacks)
             waiting.milliseconds(HOTWALK, "report", source, "-f", page, runs=1)
             seen = drive("timing", page)
-            yield f"Page of {stacks:,} stacks: opening; the slowest of six zooms", f"{seen['open']:.0f} ms; {max(seen['zooms']):.0f} ms", "", "", ""
+            yield (
+                f"Page of {stacks:,} stacks: opening; the slowest of six zooms",
+                f"{seen['open']:.0f} ms; {max(seen['zooms']):.0f} ms",
+                "",
+                "",
+                "",
+            )

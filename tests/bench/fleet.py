@@ -53,7 +53,13 @@ def rows():
         time.sleep(60)
         before = seconds_used()
         time.sleep(60)
-        yield f"Agent with {JVMS} nearly idle JVMs of 5 JDKs: share of a core; resident", f"{100 * (seconds_used() - before) / 60:.2f}%; {resident(agent):.0f} MB", "", "", ""
+        yield (
+            f"Agent with {JVMS} nearly idle JVMs of 5 JDKs: share of a core; resident",
+            f"{100 * (seconds_used() - before) / 60:.2f}%; {resident(agent):.0f} MB",
+            "",
+            "",
+            "",
+        )
 
         lifetime, readings = str(MINUTES * 60 + 60), []
         namespace.start(
@@ -69,4 +75,10 @@ def rows():
         means = ", ".join(
             f"{statistics.mean(readings[at:at + sixth]):.0f}" for at in range(0, 6 * sixth, sixth)
         )
-        yield f"The same with JVMs, threads and classes coming and going: mean resident in each sixth of {MINUTES} minutes", f"{means} MB", "", "", f"at most {max(readings):.0f} MB"
+        yield (
+            f"The same with JVMs, threads and classes coming and going: mean resident in each sixth of {MINUTES} minutes",
+            f"{means} MB",
+            "",
+            "",
+            f"at most {max(readings):.0f} MB",
+        )

@@ -9,7 +9,7 @@ from bench import peer
 from support import jdks, running
 from support.workloads import simple
 
-TURNS = 5
+TURNS = 7
 SECONDS = 1
 ALLOCATIONS = (
     "alloc -i 512k",
@@ -120,4 +120,4 @@ def rows():
                 for index, profiler in enumerate(profilers)
             ]
         for name, *cells in zip(cases, *columns):
-            yield name if name.startswith("The") else f"Slowdown by {name}", *cells, floor
+            yield (name if name.startswith("The") else f"Slowdown by {name}", *cells, floor)

@@ -83,9 +83,15 @@ def rows():
         return profile_waits(*arguments, mode=["storm"])[1]["handOvers"] / 3
 
     alone, profiled = (
-        statistics.median(rates) for rates in zip(*((rate(), rate("-e", "offcpu")) for _ in range(3)))
+        statistics.median(rates) for rates in zip(*((rate(), rate("-e", "offcpu")) for _ in range(7)))
     )
-    yield "Slowdown by `offcpu` of two threads that only wake each other", f"{100 * (1 - profiled / alone):.1f}%", "", "", f"{alone:,.0f} switches/s"
+    yield (
+        "Slowdown by `offcpu` of two threads that only wake each other",
+        f"{100 * (1 - profiled / alone):.1f}%",
+        "",
+        "",
+        f"{alone:,.0f} switches/s",
+    )
 
     jdk = jdks.usual()
     for threads in (2000, 10000):
@@ -93,7 +99,11 @@ def rows():
             time.sleep(2)
             ours = f"{100 * hotwalk_share(jvm.pid):.2f}%"
             dumps = milliseconds(running.HOTWALK, "dump", jvm.pid), milliseconds(jdk.tool("jstack"), jvm.pid)
-            yield f"`wall` at 10 ms on {threads:,} idle threads, share of a core", ours, peer.if_present(
-                lambda: f"{100 * peer_share(jvm.pid):.1f}%"
-            ), "", ""
-            yield f"`dump` of {threads:,} threads", dumps[0], "", "", f"jstack {dumps[1]}"
+            yield (
+                f"`wall` at 10 ms on {threads:,} idle threads, share of a core",
+                ours,
+                peer.if_present(lambda: f"{100 * peer_share(jvm.pid):.1f}%"),
+                "",
+                "",
+            )
+            yield (f"`dump` of {threads:,} threads", dumps[0], "", "", f"jstack {dumps[1]}")

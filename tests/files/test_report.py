@@ -215,7 +215,10 @@ class Manual(WithFiles):
     COMMANDS = ("record", "top", "dump", "report", "diff", "agent", "list", "doctor")
 
     def complete(self, *words):
-        script = f'. {ROOT}/deploy/completion.sh; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _hotwalk "$1" "${{@: -1}}" "${{@: -2:1}}"; echo "${{COMPREPLY[@]}}"'
+        script = (
+            f'. {ROOT}/deploy/completion.sh; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+            '_hotwalk "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"'
+        )
         return readers.output_of("bash", "-c", script, "bash", HOTWALK, *words).split()
 
     def test_the_man_page_has_every_command_and_option(self):

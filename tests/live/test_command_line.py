@@ -256,13 +256,13 @@ class Endings(WithJvm):
         self.assertIsNone(jvm.poll())
 
     def test_privileges_are_dropped(self):
-        sys_admin, sys_module, setuid, perfmon = 21, 16, 7, 38
+        sys_admin, sys_module, setuid, net_admin = 21, 16, 7, 12
         with running.recording(self.start().pid) as hotwalk:
             running.wait_until(
                 lambda: not int(running.status_field(hotwalk.pid, "CapPrm"), 16) >> sys_admin & 1, "they are"
             )
             held = int(running.status_field(hotwalk.pid, "CapPrm"), 16)
-        self.assertEqual([bit for bit in (sys_module, setuid, perfmon) if held >> bit & 1], [])
+        self.assertEqual([bit for bit in (sys_module, setuid, net_admin) if held >> bit & 1], [])
 
     def test_a_planted_link_is_not_followed(self):
         victim, output = self.directory / "victim", self.directory / "out.txt"

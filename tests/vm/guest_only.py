@@ -90,6 +90,16 @@ class Guest(unittest.TestCase):
         self.assertEqual(profile.count(rf"^\[Known pid=\d+ container={'ab' * 6}\]"), profile.count())
         self.assertGreater(profile.count(r"Known\.spin"), 20)
 
+    @each((0, 1))
+    def test_a_cpu_that_comes_online_from_state(self, state):
+        text = (
+            "export cpu=/sys/devices/system/cpu/cpu1/online; echo 2 >/proc/sys/kernel/perf_event_paranoid; "
+            f'echo {state} >$cpu; "$0" -o collapsed -- sh -c '
+            """'echo 0 >$cpu; echo 1 >$cpu; taskset 2 "$@" >/dev/null; echo 0 >$cpu' sh "$@\""""
+        )
+        profile = self.script(text, *Workload(("Known", "2")).command(jdks.usual()))
+        self.assertGreater(profile.count(r"Known\.spin"), 50)
+
     def test_a_cpu_taken_offline(self):
         text = (
             'cpu=/sys/devices/system/cpu/cpu1/online; echo 1 >$cpu && { "$0" -e cpu,wall -o collapsed "$1" & '

@@ -50,23 +50,43 @@ public class Busy {
             work.run();
     }
 
+    static void idle() {
+        compute(50_000);
+        LockSupport.parkNanos(100_000_000);
+    }
+
+    static Runnable work(String mode) throws Exception {
+        switch (mode) {
+        case "alloc":
+            return Busy::allocate;
+        case "lock":
+            return Busy::lock;
+        case "exception":
+            return Busy::sometimesThrow;
+        case "storm":
+            return () -> KEPT[0] = new IllegalStateException();
+        case "idle":
+            return Busy::idle;
+        default:
+            return Javac.compilation();
+        }
+    }
+
+    /** A compilation is a fortieth of a second, so the time is taken just as a round ends. */
+    static void report() {
+        for (long seen = ROUNDS.sum(); ROUNDS.sum() == seen;)
+            LockSupport.parkNanos(100_000);
+        System.out.println(ROUNDS.sum() + " " + System.nanoTime());
+    }
+
     public static void main(String[] args) throws Exception {
         String mode = args[1];
-        Runnable work = mode.equals("alloc")       ? Busy::allocate
-                        : mode.equals("lock")      ? Busy::lock
-                        : mode.equals("exception") ? Busy::sometimesThrow
-                                                   : mode.equals("idle")
-                            ? () -> {
-            compute(50_000);
-            LockSupport.parkNanos(100_000_000);
-        }
-                        : mode.equals("storm") ? () -> KEPT[0] = new IllegalStateException()
-                                               : Javac.compilation();
-                        for (int i = 0; i < (mode.equals("lock") ? 2 : 1); i++)
-                            Jobs.start(mode, () -> descend(Integer.parseInt(args[2]), work));
-                        System.out.println("ready");
-                        while (System.in.read() >= 0)
-                            System.out.println(ROUNDS.sum() + " " + System.nanoTime());
-                        Thread.sleep(Long.parseLong(args[0]) * 1000);
+        Runnable work = work(mode);
+        for (int i = 0; i < (mode.equals("lock") ? 2 : 1); i++)
+            Jobs.start(mode, () -> descend(Integer.parseInt(args[2]), work));
+        System.out.println("ready");
+        while (System.in.read() >= 0)
+            report();
+        Thread.sleep(Long.parseLong(args[0]) * 1000);
     }
 }

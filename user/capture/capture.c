@@ -95,6 +95,11 @@ void capture_forget_candidate(struct capture *capture, pid_t pid)
     bpf_map__delete_elem(capture->programs.bpf->maps.candidates, &pid, sizeof(pid), 0);
 }
 
+void capture_follow_hotplug(struct capture *capture)
+{
+    programs_follow_hotplug(&capture->programs);
+}
+
 int capture_wakeup_fd(const struct capture *capture)
 {
     return ring_buffer__epoll_fd(capture->ring);

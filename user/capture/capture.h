@@ -41,6 +41,9 @@ void capture_remove_probes(struct capture *capture, pid_t pid);
 /* BPF tells of a candidate only once, until this is called. */
 void capture_forget_candidate(struct capture *capture, pid_t pid);
 
+/* Extends sampling to the CPUs that have come online since the last call. */
+void capture_follow_hotplug(struct capture *capture);
+
 /* Readable when BPF asks for an early drain. */
 int capture_wakeup_fd(const struct capture *capture);
 /* Hands over the samples that are waiting, and no more than that. */

@@ -129,10 +129,10 @@ void kernel_drop_privileges(bool adds_probes_later)
         CAP_CHOWN,              /* to give the files to the user who called sudo, */
         CAP_FOWNER,             /* and to replace that user's older ones */
         CAP_KILL,               /* to pass signals on to a command */
-        CAP_PERFMON,            /* only to add probes, */
-        CAP_SYS_ADMIN,          /* for which newer kernels want this */
+        CAP_PERFMON,            /* to sample a CPU that comes online */
+        CAP_SYS_ADMIN,          /* only to add probes, on newer kernels */
     };
-    size_t count = ARRAY_LENGTH(needed) - (adds_probes_later ? 0 : 2);
+    size_t count = ARRAY_LENGTH(needed) - !adds_probes_later;
     cap_t kept = cap_init();
 
     for (size_t i = 0; i < count; i++) {

@@ -69,6 +69,7 @@ static void choose_programs(const struct programs *programs, const struct captur
     bpf_program__set_autoload(form_of(programs, "on_allocation"),
                               pace_of(duties, CAUSE_ALLOCATION)->interval);
     bpf_program__set_autoload(form_of(programs, "on_exception"), pace_of(duties, CAUSE_EXCEPTION)->interval);
+    bpf_program__set_autoload(programs->bpf->progs.on_hotplug, true);
     bpf_program__set_autoload(programs->bpf->progs.on_wakeup, needs_wakeups(options));
     bpf_program__set_autoload(programs->bpf->progs.on_fork, options->finds_candidates);
     for (size_t slot = 0; slot < options->other_count; slot++)
@@ -117,33 +118,68 @@ static int refuse_source(const struct source *source, int cpu, int error)
                        source->name, cpu, strerror(error));
 }
 
-/* Events are per CPU and not per thread, so a new thread is followed from its first instruction. A tracepoint
- * runs its program on every CPU, wherever it was opened. */
+/* Replaces what `link` holds, unless the CPU is offline. */
+static int attach_on_cpu(const struct bpf_program *program, const struct source *source, int cpu,
+                         struct bpf_link **link)
+{
+    int fd = catalog_open(source, cpu);
+
+    if (fd < 0)
+        return errno == ENODEV ? 0 : refuse_source(source, cpu, errno);
+    struct bpf_link *fresh = bpf_program__attach_perf_event(program, fd);
+    if (!fresh) {
+        int error = errno;
+        close(fd);
+        return refuse_source(source, cpu, error);
+    }
+    bpf_link__destroy(*link);
+    *link = fresh;
+    return 0;
+}
+
+static int attach_counter(const struct programs *programs, const struct counter *counter)
+{
+    int error = 0;
+
+    for (size_t cpu = 0; !error && cpu < programs->cpu_count; cpu++)
+        error = attach_on_cpu(counter->program, &counter->source, (int)cpu, &counter->links[cpu]);
+    return error;
+}
+
+/* Counters are per CPU and not per thread, so a new thread is followed from its first instruction. A
+ * tracepoint runs its program on every CPU, wherever it was opened. */
 static int attach_source(struct programs *programs, const struct bpf_program *program,
                          const struct source *source)
 {
-    int first = source->kind == SOURCE_TRACEPOINT ? sched_getcpu() : 0;
-    int end = source->kind == SOURCE_TRACEPOINT ? first + 1 : (int)programs->cpu_count;
-
-    for (int cpu = first; cpu < end; cpu++) {
-        int fd = catalog_open(source, cpu);
-        if (fd < 0 && errno == ENODEV) /* offline */
-            continue;
-        if (fd < 0 || !keep(programs, bpf_program__attach_perf_event(program, fd))) {
-            int error = errno;
-            if (fd >= 0)
-                close(fd);
-            return refuse_source(source, cpu, error);
-        }
+    if (source->kind == SOURCE_TRACEPOINT) {
+        struct bpf_link *link = NULL;
+        int error = attach_on_cpu(program, source, sched_getcpu(), &link);
+        keep(programs, link);
+        return error;
     }
-    return 0;
+    struct counter counter = {program, *source, alloc_zeroed(programs->cpu_count, sizeof(struct bpf_link *))};
+    vector_push(&programs->counters, counter);
+    return attach_counter(programs, &counter);
+}
+
+/* A CPU that was offline has no events, whether it had them before or not. */
+void programs_follow_hotplug(struct programs *programs)
+{
+    uint32_t steps = programs->bpf->bss->hotplug_steps;
+
+    if (steps == programs->hotplug_steps)
+        return;
+    programs->hotplug_steps = steps;
+    vector_for_each (counter, &programs->counters)
+        attach_counter(programs, counter);
 }
 
 static int attach_to_scheduler(struct programs *programs, const struct capture_options *options)
 {
     const struct capture_bpf *bpf = programs->bpf;
 
-    if ((!options->finds_candidates || keep(programs, bpf_program__attach(bpf->progs.on_fork))) &&
+    if (keep(programs, bpf_program__attach(bpf->progs.on_hotplug)) &&
+        (!options->finds_candidates || keep(programs, bpf_program__attach(bpf->progs.on_fork))) &&
         (!needs_wakeups(options) || keep(programs, bpf_program__attach(bpf->progs.on_wakeup))) &&
         (!options->duties.follows_switches ||
          keep(programs, bpf_program__attach(form_of(programs, "on_switch")))) &&
@@ -236,5 +272,11 @@ void programs_free(struct programs *programs)
     vector_for_each (attachment, &programs->attachments)
         bpf_link__destroy(attachment->link);
     vector_free(&programs->attachments);
+    vector_for_each (counter, &programs->counters) {
+        for (size_t cpu = 0; cpu < programs->cpu_count; cpu++)
+            bpf_link__destroy(counter->links[cpu]);
+        free(counter->links);
+    }
+    vector_free(&programs->counters);
     capture_bpf__destroy(programs->bpf);
 }

@@ -12,6 +12,12 @@ void destroy_skeleton(struct bpf_object_skeleton *skeleton);
 #endif
 #include "capture.skel.h"
 
+struct counter {
+    const struct bpf_program *program;
+    struct source source;
+    struct bpf_link **links; /* by CPU; NULL for one that has not been online */
+};
+
 struct programs {
     struct capture_bpf *bpf;
     size_t cpu_count;
@@ -21,10 +27,13 @@ struct programs {
         pid_t pid; /* of a probe; otherwise 0 */
     }) attachments;
     struct bpf_link *survey; /* one of the attachments; NULL on a kernel without its own BTF */
+    VECTOR(struct counter) counters;
+    uint32_t hotplug_steps; /* BPF's count when the counters were opened */
 };
 
 /* Reports what is wrong and returns a negative errno on failure. All zeros may be passed to programs_free. */
 int programs_start(struct programs *programs, const struct capture_options *options);
+void programs_follow_hotplug(struct programs *programs);
 int programs_add_probe(struct programs *programs, pid_t pid, enum sample_cause cause, int fd,
                        uint64_t offset);
 void programs_remove_probes(struct programs *programs, pid_t pid);

@@ -219,7 +219,7 @@ static struct thread_state read_state(struct reader *reader, const Pprof__Sample
                *kernel = find_label(reader, sample, LABEL_KERNEL_STATE).text;
     struct thread_state state = {.is_unknown = true};
 
-    for (uint8_t i = 0; i < JVM_STATE_COUNT; i++)
+    for (uint8_t i = 0; i < (uint8_t)JVM_STATE_COUNT; i++)
         if (strcmp(jvm, jvm_state_name(i)) == 0)
             state = (struct thread_state){.jvm = i};
     for (uint8_t i = 0; !state.is_unknown && i <= WAIT_IO; i++)

@@ -21,7 +21,7 @@ static struct stack_slot *probe(const struct stacks *stacks, const struct stack_
 static void grow(struct stacks *stacks)
 {
     struct stack_slot *old = stacks->slots;
-    size_t old_count = stacks->slot_count;
+    size_t old_count = old ? stacks->slot_count : 0;
 
     if (!old) {
         if (getrandom(&stacks->seed, sizeof(stacks->seed), GRND_INSECURE) < 0)

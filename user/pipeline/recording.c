@@ -280,6 +280,7 @@ static void do_chores(struct recording *recording)
 {
     uint64_t now = clock_now();
 
+    capture_follow_hotplug(recording->capture);
     roster_attend(&recording->roster, now);
     if (recording->roster.has_grown ||
         (now >= recording->surveyed_at + recording->survey_period &&

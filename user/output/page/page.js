@@ -5,21 +5,21 @@ const VIEWS = ["flame", "methods", "facts"];
 /** @type {("process" | "thread" | "state")[]} */
 const PROPERTIES = ["process", "thread", "state"];
 
-const model = new Model(
+const recorded = new Model(
   JSON.parse(element("profile").textContent ?? ""),
   element("numbers").textContent ?? "",
 );
-const { facts } = model;
+const { facts } = recorded;
 const searchBox = /** @type {HTMLInputElement} */ (element("search"));
 const invertedBox = /** @type {HTMLInputElement} */ (element("inverted"));
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const flame = new FlameGraph(describe, (box) => choose({ zoom: current.tree.pathOf(box).join(".") }));
 const methods = new MethodTable(
-  model,
-  (label) => choose({ method: model.labels[label] }),
+  recorded,
+  (label) => choose({ method: recorded.labels[label] }),
   (sort) => choose({ sort }),
 );
-const timeline = new Timeline(model, (range) => choose({ range: range?.join("-") ?? "" }));
+const timeline = new Timeline(recorded, (range) => choose({ range: range?.join("-") ?? "" }));
 let choices = new URLSearchParams(location.hash.slice(1));
 
 /**
@@ -50,7 +50,7 @@ function chosen(name) {
 
 /** @param {string} name */
 function chosenLabel(name) {
-  return Math.max(model.labels.indexOf(chosen(name)), 0);
+  return Math.max(recorded.labels.indexOf(chosen(name)), 0);
 }
 
 /** @param {Record<string, string>} changes */
@@ -77,7 +77,7 @@ function readFilter() {
     state: chosenLabel("state"),
     process: chosenLabel("process"),
     sumsWeights: chosen("measure") ? chosen("measure") === "total" : facts.events[event]?.sumsWeights,
-    range: from < to && model.moments.entry.length ? [from, to] : null,
+    range: from < to && recorded.moments.entry.length ? [from, to] : null,
   };
 }
 
@@ -96,11 +96,11 @@ function toPattern(text) {
 /** @param {Weights} weights */
 function search(weights) {
   const pattern = toPattern(chosen("search"));
-  const isMatch = Uint8Array.from(chosen("search") ? model.labels : [], (label, index) =>
+  const isMatch = Uint8Array.from(chosen("search") ? recorded.labels : [], (label, index) =>
     Number(index > 0 && pattern.test(label)),
   );
   element("matched").textContent = isMatch.length
-    ? `Matched ${percent(model.matchedValue(weights, isMatch) / weights.total[0])}`
+    ? `Matched ${percent(recorded.matchedValue(weights, isMatch) / weights.total[0])}`
     : "";
   return isMatch;
 }
@@ -108,12 +108,12 @@ function search(weights) {
 function workOut() {
   const filter = readFilter();
   const [weights, other] = rememberWeights(filter, () => [
-    model.weigh(filter),
-    facts.isComparison ? model.weigh({ ...filter, event: 1 - filter.event }) : null,
+    recorded.weigh(filter),
+    facts.isComparison ? recorded.weigh({ ...filter, event: 1 - filter.event }) : null,
   ]);
   const tree = rememberTree(
     [filter, chosen("inverted")],
-    () => new BoxTree(model, weights, other, Boolean(chosen("inverted"))),
+    () => new BoxTree(recorded, weights, other, Boolean(chosen("inverted"))),
   );
   return {
     filter,
@@ -138,7 +138,7 @@ function describe(box) {
   if (box) {
     const rest = tree.childrenOf(box).reduce((value, child) => value - child.total, box.total);
     const change = (filter.event ? 1 : -1) * (box.total / root.total - (box.other / root.other || 0));
-    text = `${box.parent ? model.labels[box.label] : "all"}: ${amount(box.total, unit)}, ${percent(box.total / root.total)}`;
+    text = `${box.parent ? recorded.labels[box.label] : "all"}: ${amount(box.total, unit)}, ${percent(box.total / root.total)}`;
     if (facts.isComparison) text += `; ${percent(change, true)} from old to new`;
     else if (!tree.isInverted) text += `; self ${percent(Math.max(rest, 0) / root.total)}`;
   }
@@ -176,7 +176,7 @@ function showMenus() {
         : [],
     );
     for (const property of PROPERTIES) {
-      const names = model.labelsOf(property, filter.event).map((label) => model.labels[label]);
+      const names = recorded.labelsOf(property, filter.event).map((label) => recorded.labels[label]);
       fillMenu(
         property,
         [
@@ -231,10 +231,10 @@ function showFacts() {
   const list = {
     Began: began,
     Events: facts.events.map(({ name, timing }) => (timing ? `${name} (${timing})` : name)).join(", "),
-    Processes: [...new Set(model.entries.process)]
-      .map((label) => model.labels[label].slice(1, -1))
+    Processes: [...new Set(recorded.entries.process)]
+      .map((label) => recorded.labels[label].slice(1, -1))
       .join(", "),
-    Threads: amount([...new Set(model.entries.thread)].filter(Boolean).length, "count").replace(/^0$/, ""),
+    Threads: amount([...new Set(recorded.entries.thread)].filter(Boolean).length, "count").replace(/^0$/, ""),
     Quality: facts.quality,
     "Coarse leaves": facts.coarseLeaves
       ? `${amount(facts.coarseLeaves, "samples")} may lack an inlined method at the top`
@@ -257,8 +257,8 @@ function showFacts() {
         ["Grew", "hsl(4 90% 68%)"],
         ["Shrank", "hsl(215 90% 68%)"],
       ]
-    : model.kinds.map((kind) => [
-        kind === 2 && model.kinds[0] < 2 ? "Compiled" : KINDS[kind].name,
+    : recorded.kinds.map((kind) => [
+        kind === 2 && recorded.kinds[0] < 2 ? "Compiled" : KINDS[kind].name,
         kindColour(kind, 4),
       ]);
   for (const [name, colour] of legend) append(element("legend"), "span", name).style.borderColor = colour;
@@ -273,7 +273,7 @@ const COMMANDS = {
   "/": () => searchBox.select(),
   i: () => choose({ inverted: chosen("inverted") ? "" : "1", zoom: "" }),
   t: () => choose({ theme: isDark() ? "light" : "dark" }),
-  m: () => choose({ view: "methods", method: model.labels[(flame.pointed ?? current.zoomed).label] }),
+  m: () => choose({ view: "methods", method: recorded.labels[(flame.pointed ?? current.zoomed).label] }),
   Escape: () => choose({ zoom: "", search: "", range: "" }),
 };
 
