@@ -44,11 +44,11 @@ static bool signal_return_rule(const uint8_t *code, size_t size, struct rule_bui
 }
 
 /* An interpreted callee moves sp up over the unused part of its caller's expression stack, so the sender's sp
- * can lie on either side of fp. */
+ * can lie on either side of fp. In a frame that deoptimization has built, it is only aligned to a word. */
 static bool accepts_sender_sp(uint64_t fp, uint64_t sender_sp)
 {
     enum { LARGEST_EXPRESSION_STACK = 8 << 16 };
-    return fp % 16 == 0 && sender_sp % 16 == 0 && sender_sp + LARGEST_EXPRESSION_STACK >= fp;
+    return fp % 16 == 0 && sender_sp % 8 == 0 && sender_sp + LARGEST_EXPRESSION_STACK >= fp;
 }
 
 static uint64_t uncolour(uint64_t reference)
