@@ -1,7 +1,5 @@
 #include "arch/trace.h"
 
-#include <stdlib.h>
-
 enum {
     /* The longest unrolled crypto stubs run some thousands of instructions to their return. */
     MAX_STEPS = 1 << 14,
@@ -37,16 +35,6 @@ struct tracer {
     unsigned exits_offered;
     struct trace_state state;
 };
-
-struct tracer *tracer_new(void)
-{
-    return calloc(1, sizeof(struct tracer));
-}
-
-void tracer_free(struct tracer *tracer)
-{
-    free(tracer);
-}
 
 static struct expression fresh_opaque(struct trace_state *state)
 {
@@ -223,8 +211,12 @@ static bool follow(struct tracer *tracer, struct lead lead)
     return false;
 }
 
-bool tracer_run(struct tracer *tracer, const struct trace_request *request)
+bool trace_run(const struct trace_request *request)
 {
+    /* Nearly 2 MB, of which most runs touch a page or two. So all targets share it. */
+    static struct tracer scratch;
+    struct tracer *tracer = &scratch;
+
     tracer->request = request;
     tracer->step_count = 0;
     tracer->exits_offered = 0;

@@ -39,13 +39,9 @@ struct trace_request {
     struct expression fp; /* at the pc: the register itself, or sp plus a constant where that is known */
 };
 
-struct tracer;
-
-struct tracer *tracer_new(void);
-void tracer_free(struct tracer *tracer);
 /* Offers the exits to `accept`: nearest first, those behind calls later, since a call may not return, and
- * jumps that leave the code last. Returns whether one was accepted. */
-bool tracer_run(struct tracer *tracer, const struct trace_request *request);
+ * jumps that leave the code last. Returns whether one was accepted. Not reentrant. */
+bool trace_run(const struct trace_request *request);
 
 /* The word at `address` at the end of the path. */
 struct expression trace_load(const struct trace_state *state, struct expression address);

@@ -81,6 +81,19 @@ int on_wakeup(struct bpf_raw_tracepoint_args *event)
     return 0;
 }
 
+char kernel_name[256];
+
+/* Userspace runs this with an address. Only a modern kernel has the helper. */
+SEC("raw_tp")
+int name_kernel_function(struct bpf_raw_tracepoint_args *request)
+{
+    static const char format[] = "%ps";
+    __u64 address = request->args[0];
+
+    bpf_snprintf(kernel_name, sizeof(kernel_name), format, &address, sizeof(address));
+    return 0;
+}
+
 __u32 hotplug_steps;
 
 SEC("raw_tp/cpuhp_exit")

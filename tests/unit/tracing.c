@@ -41,15 +41,14 @@ static struct expression value_of(const struct rule_builder *rule, unsigned numb
 }
 
 /* Rules from different registers may both be right, so only those from the same one are compared. */
-static void compare_with_table(struct survey *survey, struct tracer *tracer, struct natives *natives,
-                               uint64_t pc)
+static void compare_with_table(struct survey *survey, struct natives *natives, uint64_t pc)
 {
     const struct arch *arch = ARCH_HOST;
     struct native_code code;
 
     if (!natives->describe(natives, pc, clock_now(), &code) || code.unwind != UNWIND_BY_RULE ||
-        !tracer_run(tracer, &(struct trace_request){arch, pc, fetch, NULL, accept_return, survey,
-                                                    expression_of(arch->fp)}))
+        !trace_run(
+            &(struct trace_request){arch, pc, fetch, NULL, accept_return, survey, expression_of(arch->fp)}))
         return;
     struct expression traced = value_of(&survey->traced, arch->sp), listed = value_of(&code.rule, arch->sp);
     survey->compared += traced.base == listed.base;
@@ -73,7 +72,6 @@ static struct region find_libc(const struct process *process)
 TEST(libc_decodes_and_traces_as_others_say)
 {
     bool is_x86_64 = ARCH_HOST->link == REGISTER_NONE;
-    struct tracer *tracer = tracer_new();
     struct process process;
     csh capstone;
 
@@ -99,7 +97,7 @@ TEST(libc_decodes_and_traces_as_others_say)
         if (!is_decoded)
             ours.length = 1;
         else if (++survey.decoded % TRACED_EVERY == 0 && strncmp(theirs->mnemonic, "nop", 3) != 0)
-            compare_with_table(&survey, tracer, libraries_natives(libraries), pc);
+            compare_with_table(&survey, libraries_natives(libraries), pc);
     }
     print_message("%zu instructions, %zu of %zu rules agree\n", survey.decoded, survey.agreed,
                   survey.compared);
@@ -112,7 +110,6 @@ TEST(libc_decodes_and_traces_as_others_say)
     cs_close(&capstone);
     libraries_free(libraries);
     process_close(&process);
-    tracer_free(tracer);
 }
 
 TEST(random_bytes_do_no_harm)
@@ -120,7 +117,6 @@ TEST(random_bytes_do_no_harm)
     const struct arch *const architectures[] = {&arch_x86_64, &arch_aarch64};
     static uint32_t words[1 << 14];
     struct survey survey = {.code = {(uint64_t)words, sizeof(words), (const uint8_t *)words}};
-    struct tracer *tracer = tracer_new();
     size_t found = 0;
 
     for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
@@ -128,11 +124,10 @@ TEST(random_bytes_do_no_harm)
             random() % 64 ? (uint32_t)random() << 1 ^ (uint32_t)random() : 0xd65f03c0; /* aarch64's ret */
     for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
         const struct arch *arch = architectures[i % 2];
-        found += tracer_run(tracer, &(struct trace_request){arch, (uint64_t)&words[i], fetch, NULL,
-                                                            accept_return, &survey, expression_of(arch->fp)});
+        found += trace_run(&(struct trace_request){arch, (uint64_t)&words[i], fetch, NULL, accept_return,
+                                                   &survey, expression_of(arch->fp)});
     }
     assert_true(found > 0);
-    tracer_free(tracer);
 }
 
 RUN(cmocka_unit_test(libc_decodes_and_traces_as_others_say), cmocka_unit_test(random_bytes_do_no_harm))

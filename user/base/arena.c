@@ -1,13 +1,14 @@
 #include "base/arena.h"
 
-enum { BLOCK_SIZE = 256 << 10 };
+enum { SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 256 << 10 };
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     size_t padded = (count * size + 7) & ~(size_t)7;
 
     if (!arena->blocks.count || padded > arena->size - arena->used) {
-        arena->size = padded > BLOCK_SIZE ? padded : BLOCK_SIZE;
+        size_t usual = arena->total < LARGEST_BLOCK ? SMALLEST_BLOCK + arena->total : LARGEST_BLOCK;
+        arena->size = padded > usual ? padded : usual;
         arena->used = 0;
         vector_push(&arena->blocks, alloc_zeroed(arena->size, 1));
     }

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "capture/programs.h"
 
 /* Ends a drain that would otherwise chase a producer for ever. */
@@ -98,6 +99,20 @@ void capture_forget_candidate(struct capture *capture, pid_t pid)
 void capture_follow_hotplug(struct capture *capture)
 {
     programs_follow_hotplug(&capture->programs);
+}
+
+const char *capture_name_kernel_function(struct capture *capture, uint64_t address)
+{
+    LIBBPF_OPTS(bpf_test_run_opts, request, .ctx_in = &address, .ctx_size_in = sizeof(address));
+    const struct capture_bpf *bpf = capture->programs.bpf;
+    char *name = bpf->bss->kernel_name;
+
+    if (!capture->programs.is_modern ||
+        bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.name_kernel_function), &request))
+        return NULL;
+    /* A module's name follows a space. Without a symbol the kernel prints the address, which is secret. */
+    name[text_starts_with(name, "0x") ? 0 : strcspn(name, " ")] = '\0';
+    return name;
 }
 
 int capture_wakeup_fd(const struct capture *capture)

@@ -44,6 +44,10 @@ void capture_forget_candidate(struct capture *capture, pid_t pid);
 /* Extends sampling to the CPUs that have come online since the last call. */
 void capture_follow_hotplug(struct capture *capture);
 
+/* The kernel's own name for the function at an address, until the next call: empty if it has none, and NULL
+ * if this kernel cannot be asked. */
+const char *capture_name_kernel_function(struct capture *capture, uint64_t address);
+
 /* Readable when BPF asks for an early drain. */
 int capture_wakeup_fd(const struct capture *capture);
 /* Hands over the samples that are waiting, and no more than that. */

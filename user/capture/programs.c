@@ -69,6 +69,7 @@ static void choose_programs(const struct programs *programs, const struct captur
     bpf_program__set_autoload(form_of(programs, "on_allocation"),
                               pace_of(duties, CAUSE_ALLOCATION)->interval);
     bpf_program__set_autoload(form_of(programs, "on_exception"), pace_of(duties, CAUSE_EXCEPTION)->interval);
+    bpf_program__set_autoload(programs->bpf->progs.name_kernel_function, programs->is_modern);
     bpf_program__set_autoload(programs->bpf->progs.on_hotplug, true);
     bpf_program__set_autoload(programs->bpf->progs.on_wakeup, needs_wakeups(options));
     bpf_program__set_autoload(programs->bpf->progs.on_fork, options->finds_candidates);

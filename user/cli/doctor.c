@@ -58,7 +58,7 @@ static void check_capabilities(struct doctor *doctor)
     if (!kernel_has_capability(CAP_SYS_PTRACE))
         say("note", "capabilities",
             "without CAP_SYS_PTRACE only this user's JVMs can be read, if those; grant it");
-    else if (!kernel_has_capability(CAP_SYSLOG))
+    else if (!kernel_has_capability(CAP_SYSLOG) && !kernel_is_modern())
         say("note", "capabilities", "without CAP_SYSLOG kernel frames may have no names; grant it");
     else
         say("ok", "capabilities", "enough");
@@ -92,7 +92,8 @@ static void check_perf_settings(struct doctor *doctor)
     else
         say("ok", "perf", "perf_event_paranoid=%s, up to %s samples a second", paranoia, rate);
 
-    if (kernel_read_setting("/proc/sys/kernel/kptr_restrict", pointers, sizeof(pointers)) &&
+    if (!kernel_is_modern() &&
+        kernel_read_setting("/proc/sys/kernel/kptr_restrict", pointers, sizeof(pointers)) &&
         strtol(pointers, NULL, 10) > 1)
         say("note", "perf", "kernel frames will have no names; run 'sysctl kernel.kptr_restrict=1'");
 }

@@ -117,22 +117,27 @@ static void read_symbols(struct kallsyms *kallsyms)
         vector_sort(&kallsyms->symbols, compare_symbols);
 }
 
-void kallsyms_name_frames(struct kallsyms *kallsyms)
+static const char *look_up(struct kallsyms *kallsyms, uint64_t address, bool *is_fresh)
 {
-    bool is_covered = true;
-
-    vector_for_each (frame, &kallsyms->unnamed)
-        is_covered &= frame->address >= kallsyms->core_start && frame->address < kallsyms->core_end;
-    if (!is_covered && kallsyms->file) {
+    if (!*is_fresh && kallsyms->file && (address < kallsyms->core_start || address >= kallsyms->core_end)) {
         read_symbols(kallsyms);
+        *is_fresh = true;
         /* The kernel hides the addresses, and will go on doing so. */
         if (!kallsyms->symbols.count)
             kallsyms->core_end = UINT64_MAX;
     }
+    const struct symbol *symbol = vector_floor(&kallsyms->symbols, address);
+    return symbol ? kallsyms->text.items + symbol->name : "";
+}
+
+void kallsyms_name_frames(struct kallsyms *kallsyms, kernel_namer *ask, void *context)
+{
+    bool is_fresh = false;
+
     vector_for_each (frame, &kallsyms->unnamed) {
-        const struct symbol *symbol = vector_floor(&kallsyms->symbols, frame->address);
-        names_rename(kallsyms->names, frame->function,
-                     symbol ? kallsyms->text.items + symbol->name : "kernel");
+        const char *name = ask(context, frame->address);
+        name = name ? name : look_up(kallsyms, frame->address, &is_fresh);
+        names_rename(kallsyms->names, frame->function, *name ? name : "kernel");
     }
     kallsyms->unnamed.count = 0;
 }

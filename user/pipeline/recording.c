@@ -322,13 +322,18 @@ size_t recording_count_jvms(const struct recording *recording)
     return count;
 }
 
+static const char *name_kernel_function(void *capture, uint64_t address)
+{
+    return capture_name_kernel_function(capture, address);
+}
+
 static void complete_profile(struct recording *recording, uint64_t time)
 {
     struct quality *quality = &recording->profile->facts.quality;
     uint64_t lost = capture_lost(recording->capture), shed = capture_shed(recording->capture);
 
     ledger_settle(&recording->ledger, time);
-    kallsyms_name_frames(recording->sampler.kallsyms);
+    kallsyms_name_frames(recording->sampler.kallsyms, name_kernel_function, recording->capture);
     quality->lost += lost - recording->lost;
     quality->shed += shed - recording->shed;
     recording->lost = lost;

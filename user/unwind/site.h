@@ -50,7 +50,6 @@ struct site_draft {
     struct natives *natives;
     struct names *names;
     struct jvm *jvm; /* NULL until there is one */
-    struct tracer *tracer;
 
     uint64_t pc;
     bool is_top; /* pc is the next instruction to run, and not a return address */

@@ -49,8 +49,8 @@ const uint8_t *draft_fetch(void *context, uint64_t address, size_t *size)
 bool draft_trace(struct site_draft *draft, bool (*is_landmark)(void *, uint64_t, const struct instruction *),
                  bool (*accept)(void *, const struct trace_exit *))
 {
-    return tracer_run(draft->tracer, &(struct trace_request){draft->arch, draft->pc, draft_fetch, is_landmark,
-                                                             accept, draft, draft->codelet.fp});
+    return trace_run(&(struct trace_request){draft->arch, draft->pc, draft_fetch, is_landmark, accept, draft,
+                                             draft->codelet.fp});
 }
 
 /* Generated code that ends in a jump is doing one of three things, and only the values tell which: returning

@@ -4,11 +4,9 @@ void sites_init(struct sites *sites, const struct arch *arch, struct memory *mem
                 struct names *names)
 {
     *sites = (struct sites){
-        .draft = {.arch = arch, .memory = memory, .natives = natives, .names = names, .tracer = tracer_new()},
+        .draft = {.arch = arch, .memory = memory, .natives = natives, .names = names},
         .native_generation = natives->generation,
     };
-    if (!sites->draft.tracer)
-        abort();
 }
 
 static void free_rules(struct site_details *details)
@@ -64,7 +62,6 @@ void sites_free(struct sites *sites)
     map_clear(&sites->by_key, NULL);
     vector_free(&sites->new_in_sample);
     vector_free(&sites->draft.frames);
-    tracer_free(sites->draft.tracer);
 }
 
 static bool fill_draft(struct site_draft *draft, uint64_t time)
