@@ -66,6 +66,11 @@ class Report(WithFiles):
     def test_reads_a_file_with(self, content):
         self.assertEqual(self.collapsed(self.file(content)), SORTED)
 
+    def test_an_empty_file_is_named(self):
+        result = running.hotwalk("report", "-o", "collapsed", self.file("", "void"), self.file(CLEAN))
+        self.assertEqual((result.returncode, result.stdout), (0, SORTED))
+        self.assertIn("void is empty", result.stderr)
+
     @each(
         {
             "no_count": (CLEAN + "\nmain;cut off", "line 5: it does not end in a space and a whole number"),

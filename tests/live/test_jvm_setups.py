@@ -46,6 +46,12 @@ def altered_copy(jdk):
         yield copy
 
 
+def move_symbols(library, debug):
+    subprocess.run(["objcopy", "--only-keep-debug", library, debug], check=True)
+    link = ("--remove-section=.gnu_debuglink", f"--add-gnu-debuglink={debug}")
+    subprocess.run(["objcopy", "--strip-all", *link, library], check=True)
+
+
 class Setups(unittest.TestCase):
     def assert_good(self, profile, jdk):
         verdict = running.check_stacks(profile.text, jdk.home)
@@ -77,17 +83,7 @@ class Setups(unittest.TestCase):
         with altered_copy(jdks.usual()) as jdk:
             debug = jdk.libjvm.with_suffix(".debuginfo")
             debug.unlink(missing_ok=True)
-            subprocess.run(["objcopy", "--only-keep-debug", jdk.libjvm, debug], check=True)
-            subprocess.run(
-                [
-                    "objcopy",
-                    "--strip-all",
-                    "--remove-section=.gnu_debuglink",
-                    f"--add-gnu-debuglink={debug}",
-                    jdk.libjvm,
-                ],
-                check=True,
-            )
+            move_symbols(jdk.libjvm, debug)
             self.assertGreater(
                 running.profile(simple("Javac").command(jdk)).count("CompileBroker::compiler_thread_loop"), 0
             )

@@ -9,7 +9,7 @@ import time
 
 from live.test_command_line import NOBODY, WithJvm
 from live.test_hosts import WithNamespace
-from live.test_jvm_setups import WITHOUT_MAP_FILES, altered_copy
+from live.test_jvm_setups import WITHOUT_MAP_FILES, altered_copy, move_symbols
 from support import jdks, readers, running
 from support.cases import each
 from support.paths import NATIVE
@@ -72,17 +72,7 @@ class HostileTargets(WithNamespace):
         """The file that the link names exists only outside the target's mount namespace."""
         with altered_copy(jdks.usual()) as jdk:
             debug = self.directory / "libjvm.debug"
-            subprocess.run(["objcopy", "--only-keep-debug", jdk.libjvm, debug], check=True)
-            subprocess.run(
-                [
-                    "objcopy",
-                    "--strip-all",
-                    "--remove-section=.gnu_debuglink",
-                    f"--add-gnu-debuglink={debug}",
-                    jdk.libjvm,
-                ],
-                check=True,
-            )
+            move_symbols(jdk.libjvm, debug)
             jdk.libjvm.with_name(debug.name).symlink_to(debug)
             for script, has_names in ((f"mount -t tmpfs none {self.directory}", False), ("true", True)):
                 with running.started(

@@ -53,7 +53,8 @@ TEST(interpreted_frames_have_each_architectures_order)
     assert_false(accepts(&arch_x86_64, FP + 32, FP - 8, BOTTOM));
     assert_false(accepts(&arch_x86_64, FP + 32, 3, FP + 8));
     assert_true(accepts(&arch_aarch64, FP - 32, 3, BOTTOM));
-    assert_false(accepts(&arch_aarch64, FP + 8, 3, BOTTOM));
+    assert_true(accepts(&arch_aarch64, FP + 8, 3, BOTTOM)); /* as after a deoptimization */
+    assert_false(accepts(&arch_aarch64, FP + 4, 3, BOTTOM));
 }
 
 TEST(signatures_are_stripped_from_return_addresses)

@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "hotspot/methods.h"
 
-char *class_dotted_name(const char *name)
+/* "[Ljava/lang/String;" as "java.lang.String[]", for the caller to free. */
+static char *dotted_name(const char *name)
 {
     static const char *const primitives[] = {"Zboolean", "Bbyte", "Cchar",  "Sshort",
                                              "Iint",     "Jlong", "Ffloat", "Ddouble"};
@@ -63,7 +64,7 @@ static bool read_class(const struct vm *vm, uint64_t address, struct java_class 
         return false;
 
     const char *name = names_get_string(vm->names, class->lineage[0]);
-    char *dotted = class_dotted_name(name);
+    char *dotted = dotted_name(name);
     class->frame = names_frame(vm->names, names_function(vm->names, name, dotted, ""), FRAME_CLASS, 0);
     class->is_permanent = text_starts_with(name, "java/");
     for (size_t i = 0; i < class->lineage_count; i++)

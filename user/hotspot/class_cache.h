@@ -25,6 +25,3 @@ struct class_cache {
  * proved to have been there then. The result lasts until the next call. */
 const struct java_class *class_cache_find(struct class_cache *cache, uint64_t address);
 void class_cache_free(struct class_cache *cache);
-
-/* "[Ljava/lang/String;" as "java.lang.String[]", for the caller to free. */
-char *class_dotted_name(const char *name);

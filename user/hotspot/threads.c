@@ -27,7 +27,8 @@ enum java_thread_state threads_captured_state(const struct vm *vm, struct thread
     return state == THREAD_NEW ? THREAD_IN_VM : state;
 }
 
-uint32_t threads_read_tid(const struct vm *vm, uint64_t thread)
+/* As the thread knows itself, in its own pid namespace. */
+static uint32_t read_tid(const struct vm *vm, uint64_t thread)
 {
     uint64_t os_thread = field_read(vm->memory, thread, vm->layout.thread_os_thread);
     return (uint32_t)field_read(vm->memory, os_thread, vm->layout.os_thread_id);
@@ -45,7 +46,7 @@ int32_t threads_find_slot(const struct vm *vm, uint64_t thread_pointer, uint32_t
         int32_t slot = step < SLOT_REACH / 8 ? 8 * (step + 1) : SLOT_REACH - 8 * (step + 1);
         uint64_t pair[2];
         if (!memory_read(vm->memory, thread_pointer + (uint64_t)(int64_t)slot - 8, pair, sizeof(pair)) ||
-            pair[1] % 8 || threads_read_tid(vm, pair[1]) != tid)
+            pair[1] % 8 || read_tid(vm, pair[1]) != tid)
             continue;
         if (pair[0] % 2 && pair[0] < MAX_KEY_SEQUENCE)
             return slot;
@@ -67,7 +68,7 @@ char *threads_read_name(const struct heap *heap, uint32_t name_field, uint64_t t
 
     /* An object that moves between two reads leaves other bytes behind, and a thread that ends leaves its
      * address to the next. */
-    if (!again || strcmp(name, again) != 0 || threads_read_tid(heap->vm, thread) != tid) {
+    if (!again || strcmp(name, again) != 0 || read_tid(heap->vm, thread) != tid) {
         free(name);
         name = NULL;
     }

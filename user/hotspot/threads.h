@@ -26,9 +26,6 @@ struct thread_kinds {
 enum java_thread_state threads_captured_state(const struct vm *vm, struct thread_kinds *kinds,
                                               const struct snapshot *snapshot);
 
-/* As the thread knows itself, in its own pid namespace. */
-uint32_t threads_read_tid(const struct vm *vm, uint64_t thread);
-
 /* The JVM keeps each thread's address in a pthread key, which libc stores at a fixed distance from the thread
  * pointer. Measures that distance on one thread; 0 if that is none of the JVM's. */
 int32_t threads_find_slot(const struct vm *vm, uint64_t thread_pointer, uint32_t tid);

@@ -110,6 +110,9 @@ bool input_is_text(const struct input *input)
 int input_read(struct input *input, struct profile *profile)
 {
     profile->facts.is_imported = true;
+    /* It is no error: a recording without samples writes such a collapsed file. */
+    if (!input->bytes.count)
+        log_line("%s is empty, and adds no samples", input->name);
     if (begins_with(input->bytes.items, input->bytes.count, "FLR") && !input_is_text(input))
         return log_failure(
             ENOTSUP, "%s is a JFR file; hotwalk reads pprof and collapsed files, so record one of those too",
