@@ -17,7 +17,7 @@ gzip -9n "$root/usr/share/man/man1/hotwalk.1"
 install -D -m 644 deploy/hotwalk.service "$root/usr/lib/systemd/system/hotwalk.service"
 install -D -m 644 deploy/hotwalk.env "$root/etc/default/hotwalk"
 install -D -m 644 -t "$root/usr/share/doc/hotwalk" README.md CHANGELOG.md
-install -D -m 644 -t "$root/usr/share/doc/hotwalk/docs" docs/*.md
+install -D -m 644 -t "$root/usr/share/doc/hotwalk/docs" docs/*.md docs/*.png
 
 touch "$work/debian/control"
 libraries=$(cd "$work" && dpkg-shlibdeps -O "$root/usr/bin/hotwalk" 2>/dev/null | sed 's/^shlibs:Depends=//')
