@@ -57,7 +57,8 @@ static bool read_spans(struct memory *memory, const struct span *spans, size_t c
     struct fixture *fixture = (struct fixture *)memory;
     uint64_t number = ++fixture->read_count;
 
-    for (const struct span *span = spans; span < spans + count; span++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct span *span = &spans[i];
         if (read_held(fixture, span))
             continue;
         if (!fixture->live_memory || !fixture->live_memory->read(fixture->live_memory, span, 1))
