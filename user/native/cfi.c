@@ -18,8 +18,9 @@ static struct expression translate(const struct arch *arch, const Dwarf_Op *ops,
 {
     struct expression value = expression_of(BASE_UNKNOWN);
 
-    for (const Dwarf_Op *op = ops; op < ops + count; op++) {
-        if (op->atom == DW_OP_call_frame_cfa && op == ops)
+    for (size_t i = 0; i < count; i++) {
+        const Dwarf_Op *op = &ops[i];
+        if (op->atom == DW_OP_call_frame_cfa && !i)
             value = cfa;
         else if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
             value = expression_plus(dwarf_register(arch, op->number), (int64_t)op->number2);
