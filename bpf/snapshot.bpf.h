@@ -128,13 +128,21 @@ static __always_inline void fill_and_submit(struct sample *sample, const struct 
     bpf_ringbuf_submit(sample, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
+/* An older verifier forgets a bound when the compiler keeps the value on the stack across a call. */
+static __always_inline __u64 bounded_again(__u64 size, __u64 limit)
+{
+    barrier_var(size);
+    return size < limit ? size : limit;
+}
+
 /* The ring only reserves constant sizes, so a stack travels in the smallest class that holds it. */
 #define RESERVE_AND_COPY_IF_WITHIN(capacity)                                                                 \
     if (size <= (capacity)) {                                                                                \
         sample = bpf_ringbuf_reserve(&ring, sizeof(*sample) + (capacity), 0);                                \
         if (!sample)                                                                                         \
             return count_lost();                                                                             \
-        failed = bpf_probe_read_user(sample->stack, size, (void *)moment->stack_start);                      \
+        failed =                                                                                             \
+            bpf_probe_read_user(sample->stack, bounded_again(size, capacity), (void *)moment->stack_start);  \
         goto copied;                                                                                         \
     }
 
