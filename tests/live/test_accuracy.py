@@ -119,6 +119,14 @@ class Accuracy(unittest.TestCase):
             self.assertGreater(profile.count(pattern), 0, pattern)
         self.assertEqual(profile.count(r"throughVtable;itable|throughItable;vtable|_ZN"), 0)
 
+    def test_the_stubs_that_throw_for_c1(self):
+        command = simple("Exceptions", options=workloads.FULL_EXCEPTIONS).command(
+            jdks.usual(), "-XX:TieredStopAtLevel=1"
+        )
+        profile = running.profile(command, seconds=2, interval_us=100)
+        self.assertGreater(profile.count(r"Exceptions\.fail;throw_\w+ Runtime1 stub$"), 0)
+        self.assertEqual(profile.count(r"^\[broken[^;]*;throw_\w+ Runtime1 stub"), 0)
+
     @each((22, 25))
     def test_downcalls_and_upcalls_on_jdk(self, version):
         profile = running.profile(

@@ -18,6 +18,25 @@ static void corrupt(struct snapshot *snapshot)
     snapshot->registers.value[random() % REGISTER_COUNT] += (uint64_t)(random() % 128 - 64);
 }
 
+/* Compiled code may leave anything in the interpreter's register for the bytecode, such as another place in
+ * its caller. The saved ones are among the stack's words. */
+static bool ignores_bcp_register(struct replayer *replayer, struct snapshot *snapshot, uint8_t bcp,
+                                 const char *expected)
+{
+    bool is_same = true;
+
+    for (size_t at = 0; is_same && at + 8 <= snapshot->stack.size; at += 8) {
+        for (int distance = -12; distance <= 12; distance += 24) {
+            region_read(&snapshot->stack, snapshot->stack.start + at, &snapshot->registers.value[bcp]);
+            snapshot->registers.value[bcp] += (uint64_t)distance;
+            char *frames = replayer_walk(replayer, snapshot);
+            is_same &= strcmp(frames, expected) == 0;
+            free(frames);
+        }
+    }
+    return is_same;
+}
+
 /* Walks each snapshot twice. Returns whether the second walks gave the same frames from the caches alone. */
 static bool print_stacks(struct fixture *fixture)
 {
@@ -34,7 +53,10 @@ static bool print_stacks(struct fixture *fixture)
         uint64_t reads = fixture->read_count;
         char *warm = replayer_walk(&replayer, &snapshot);
         is_warm &= fixture->read_count == reads && strcmp(cold, warm) == 0;
-        printf("%s %s\n", name, cold);
+        bool is_steady =
+            (!strstr(name, "logue") && !strstr(name, "table-stub") && !strstr(name, "unwinding")) ||
+            ignores_bcp_register(&replayer, &snapshot, fixture->arch->bcp, cold);
+        printf("%s %s%s\n", name, cold, is_steady ? "" : " depends on the bcp register");
         free(cold);
         free(warm);
         snapshot_release(&snapshot);

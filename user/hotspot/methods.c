@@ -47,7 +47,7 @@ struct method_names {
 
 static function_id intern_function(const struct vm *vm, struct method_names *names)
 {
-    enum { CLASS, NAME, SIGNATURE, SOURCE_FILE, ACCESS_NATIVE = 0x100 };
+    enum { CLASS, NAME, SIGNATURE, SOURCE_FILE, ACCESS_NATIVE = 0x100, ACCESS_SYNTHETIC = 0x1000 };
     const struct layout *layout = &vm->layout;
     uint64_t symbols[VM_MAX_SYMBOLS] = {0, names->name, names->signature};
     char *texts[VM_MAX_SYMBOLS] = {0};
@@ -55,12 +55,15 @@ static function_id intern_function(const struct vm *vm, struct method_names *nam
 
     if (!layout->pool_source_file.size)
         names->source_file_index = (uint16_t)field_read(vm->memory, names->holder, layout->class_source_file);
-    size_t count = names->source_file_index ? SOURCE_FILE + 1 : SOURCE_FILE;
+    /* A method handle's linker has a pool of three slots, but the index of its class's pool. */
+    bool is_linker = names->access & ACCESS_NATIVE && names->access & ACCESS_SYNTHETIC;
+    size_t count = names->source_file_index && !is_linker ? SOURCE_FILE + 1 : SOURCE_FILE;
     struct span spans[] = {
         {names->holder + layout->class_name.offset, &symbols[CLASS], 8, false},
         {vm_pool_slot(vm, names->pool, names->source_file_index), &symbols[SOURCE_FILE], 8, false}};
     /* In an older version of a redefined class, the index of the source file may lead anywhere. */
-    if (!vm->memory->read(vm->memory, spans, ARRAY_LENGTH(spans)) ||
+    if ((!vm->memory->read(vm->memory, spans, count > SOURCE_FILE ? 2 : 1) &&
+         !vm->memory->read(vm->memory, spans, 1)) ||
         (!vm_read_symbols(vm, symbols, count, texts) &&
          !vm_read_symbols(vm, symbols, count = SOURCE_FILE, texts)))
         return 0;

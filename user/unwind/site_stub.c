@@ -69,7 +69,15 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
         return accept_whole_frame(draft, exit);
     if (kind == BLOB_ADAPTERS && flow == FLOW_INDIRECT_JUMP)
         return accept_adapter_exit(draft, exit->state);
-    return draft_add_exit_rules(draft, exit);
+    draft_add_exit_rules(draft, exit);
+    /* C1's stubs that throw hand their whole frame on to the next stub. */
+    struct rule_builder rule;
+    uint32_t frame_size = draft->site->blob->frame_size;
+    if (flow == FLOW_JUMP && frame_size &&
+        trace_rule_frame(exit->state, expression_plus(exit->state->registers[draft->arch->sp], frame_size),
+                         &rule))
+        draft_add_rule(draft, &rule);
+    return draft->details.rule_count;
 }
 
 bool site_resolve_stub(struct site_draft *draft, struct blob *blob)

@@ -7,8 +7,10 @@ enum outcome walk_step_interpreted(struct walk *walk, struct frame_memory *memor
 
     if (!sender_read_interpreted(walk->arch, &walk->jvm->slots, memory, fp, walk->floor, is_frozen, &frame))
         return WALK_BAD_INTERPRETED_FRAME;
+    /* Generated code does not preserve the register, which may then be left over from a recursive call. */
+    bool has_bcp = walk->callee == CALLEE_NONE || walk->callee == CALLEE_NATIVE;
     frame_id id = methods_find_interpreted(&walk->jvm->methods, &frame, walk->callee != CALLEE_JAVA,
-                                           walk_register(walk, walk->arch->bcp));
+                                           has_bcp ? walk_register(walk, walk->arch->bcp) : 0);
     if (!id)
         return WALK_BAD_INTERPRETED_FRAME;
 
