@@ -67,15 +67,15 @@ def peer_cost(pid, interval):
     return f"{int(re.search(r'avg time = (.*) ns', result.stdout + result.stderr)[1]) / 1000:.1f} us"
 
 
-def latencies(pid, extension):
+def latencies(pid, extension, seconds=3):
     with tempfile.TemporaryDirectory() as directory:
         output, path = Path(directory, "out" + extension), Path(directory, "stats")
         launched_at = time.time_ns()
-        running.hotwalk("-d", "3", "-f", output, "--stats", path, pid).check_returncode()
+        running.hotwalk("-d", seconds, "-f", output, "--stats", path, pid).check_returncode()
         stats = json.loads(path.read_text())
         return (
             stats["started_at_ns"] - launched_at,
-            output.stat().st_ctime_ns - stats["started_at_ns"] - stats["duration_ns"],
+            output.stat().st_ctime_ns - stats["started_at_ns"] - seconds * 10**9,
         )
 
 
@@ -112,7 +112,7 @@ def on_javac(pid):
         "",
     )
     for extension, (_, writing) in times.items():
-        yield (f"From the end to the `{extension}` file", f"{max(writing, 0) / 1e6:.0f} ms", "", "", "")
+        yield (f"From the end to the `{extension}` file", f"{writing / 1e6:.0f} ms", "", "", "")
 
 
 def rows():

@@ -1,6 +1,8 @@
 """What it costs to watch threads that wait."""
 
 import contextlib
+import ctypes
+import os
 import resource
 import statistics
 import subprocess
@@ -13,17 +15,19 @@ from live.test_waiting import crowd, profile_waits, task_files
 from support import jdks, running
 
 SECONDS = 10
-BPF_STATISTICS = Path("/proc/sys/kernel/bpf_stats_enabled")
+BPF_STATS_RUN_TIME = 0
 
 
 @contextlib.contextmanager
 def timing_bpf():
-    before = BPF_STATISTICS.read_text()
-    BPF_STATISTICS.write_text("1")
+    """Unlike the sysctl, a descriptor does not outlive a benchmark that is killed."""
+    descriptor = ctypes.CDLL("libbpf.so.1").bpf_enable_stats(BPF_STATS_RUN_TIME)
+    if descriptor < 0:
+        raise OSError(-descriptor, "cannot time BPF programs")
     try:
         yield
     finally:
-        BPF_STATISTICS.write_text(before)
+        os.close(descriptor)
 
 
 def bpf_seconds(pid):
