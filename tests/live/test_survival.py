@@ -4,7 +4,6 @@ import os
 import resource
 import signal
 import struct
-import subprocess
 import time
 
 from live.test_command_line import NOBODY, WithJvm
