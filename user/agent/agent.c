@@ -14,7 +14,7 @@ enum { MAX_PARCELS = 8, PERIODS_UNTIL_UNHEALTHY = 3, GRACE_SECONDS = 10 };
 /* What the sampling thread hands over. */
 struct parcel {
     struct profile *profile;
-    size_t jvms;
+    size_t jvms, frames;
 };
 
 struct agent {
@@ -56,6 +56,7 @@ static void deliver(struct agent *agent, const struct parcel *parcel)
     note_health(agent);
     quality_add(&agent->metrics.quality, &parcel->profile->facts.quality);
     agent->metrics.jvms = parcel->jvms;
+    agent->metrics.known_frames = parcel->frames;
     view_open(&view, parcel->profile, &agent->view);
     if (options->archive.directory && parcel->profile->values.count) {
         *(archive_write(&agent->archive, &view) ? &agent->metrics.failed_files : &agent->metrics.files) += 1;
@@ -149,7 +150,7 @@ static void hand_over(struct agent *agent, const struct profile *profile, size_t
     pthread_mutex_lock(&agent->lock);
     bool is_taken = is_last || agent->parcels.count < MAX_PARCELS;
     if (is_taken)
-        vector_push(&agent->parcels, (struct parcel){copy, jvms});
+        vector_push(&agent->parcels, (struct parcel){copy, jvms, pool_last_id(&profile->names.frames)});
     agent->skipped += !is_taken;
     agent->has_ended = is_last;
     pthread_mutex_unlock(&agent->lock);

@@ -11,6 +11,7 @@ void metrics_print(const struct metrics *metrics, struct evbuffer *out)
         double value;
     } rows[] = {
         {"jvms", "JVMs that are being profiled", (double)metrics->jvms},
+        {"known_frames", "Frames whose names are held in memory", (double)metrics->known_frames},
         {"samples_total", "Samples taken", (double)quality->samples},
         {"broken_samples_total", "Samples whose stack is not whole",
          (double)(quality->samples - quality->whole)},

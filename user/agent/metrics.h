@@ -7,7 +7,7 @@
 
 struct metrics {
     struct quality quality;
-    uint64_t jvms;
+    uint64_t jvms, known_frames;
     uint64_t skipped_profiles;
     uint64_t files, failed_files;
     uint64_t pushes, failed_attempts, dropped_pushes, dropped_samples, queued_bytes;
