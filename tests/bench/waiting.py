@@ -101,7 +101,7 @@ def rows():
     for threads in (2000, 10000):
         with running.started(crowd(threads).command(jdk)) as jvm:
             time.sleep(2)
-            ours = f"{100 * hotwalk_share(jvm.pid):.2f}%"
+            ours = f"{100 * statistics.median(hotwalk_share(jvm.pid) for _ in range(3)):.2f}%"
             dumps = milliseconds(running.HOTWALK, "dump", jvm.pid), milliseconds(jdk.tool("jstack"), jvm.pid)
             yield (
                 f"`wall` at 10 ms on {threads:,} idle threads, share of a core",

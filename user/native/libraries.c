@@ -126,7 +126,8 @@ static bool describe(struct natives *natives, uint64_t address, uint64_t time, s
     struct loaded *loaded = find(libraries, address);
 
     /* A mapping that was only listed may have been replaced since. */
-    if ((!loaded || !loaded->is_opened) && time > libraries->read_at) {
+    if (time > libraries->read_at &&
+        (!loaded || (!loaded->is_opened && !mapping_is_current(libraries->process, &loaded->mapping)))) {
         reread_if_affordable(libraries);
         loaded = find(libraries, address);
     }

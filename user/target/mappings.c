@@ -1,7 +1,9 @@
 #include "target/mappings.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -50,6 +52,21 @@ int mappings_read(const struct process *process, mapping_list *mappings)
     free(line);
     fclose(file);
     return 0;
+}
+
+bool mapping_is_current(const struct process *process, const struct mapping *mapping)
+{
+    struct stat status;
+
+    /* The vDSO stays until the next exec. */
+    if (!mapping->inode)
+        return true;
+    int fd = process_open_mapped_file(process, mapping->start, mapping->end);
+    if (fd < 0)
+        return false;
+    bool is_current = fstat(fd, &status) == 0 && status.st_ino == mapping->inode;
+    close(fd);
+    return is_current;
 }
 
 void mappings_free(mapping_list *mappings)

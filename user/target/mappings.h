@@ -15,6 +15,8 @@ typedef VECTOR(struct mapping) mapping_list;
 
 /* Fills the list in address order. Returns 0 or a negative errno. */
 int mappings_read(const struct process *process, mapping_list *mappings);
+/* Whether a mapping is sure to be there still. This costs the same however many others there are. */
+bool mapping_is_current(const struct process *process, const struct mapping *mapping);
 void mappings_free(mapping_list *mappings);
 const char *mapping_file_name(const struct mapping *mapping);
 bool mapping_is_jvm(const struct mapping *mapping);
