@@ -232,6 +232,13 @@ class Options(WithJvm):
         self.assertIn("ppoll", trace.read_text())
         self.assertLess(len(trace.read_text().splitlines()), 0.1 * traced_samples)
 
+    def test_the_mappings_are_not_read_again_for_each_library(self):
+        pid, trace = self.start(simple("Names")).pid, self.directory / "trace"
+        time.sleep(1)
+        profile = running.record(pid, prefix=("strace", "-q", "-e", "trace=openat", "-o", trace))
+        self.assertGreater(profile.count("clock_gettime"), 0)
+        self.assertEqual(trace.read_text().count('"maps"'), 1)
+
 
 class Endings(WithJvm):
     @each({"sigint": signal.SIGINT, "sigterm": signal.SIGTERM, "the_targets_death": None})
