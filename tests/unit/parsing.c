@@ -66,9 +66,39 @@ TEST(native_names)
 {
     assert_label("_ZN9JavaCalls11call_helperEP9JavaValueRK12methodHandle.cold", "JavaCalls::call_helper");
     assert_label("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
+    assert_label("_RNvNtC4core3fmt5write", "core::fmt::write");
     assert_label("memcpy@@GLIBC_2.14", "memcpy");
     assert_label("lib.cold.so+0x10", "lib.cold.so+0x10");
     assert_label("a;b\n\033[2J\xff\xc2\x85\xe2\x80\x8f", "a_b__[2J\xef\xbf\xbd__");
+}
+
+/* Each level holds the one before it twice. */
+static void assert_doubling_name_stays_mangled(const char *prefix)
+{
+    char *type = alloc_printf("S0_IiiE");
+
+    for (const char *level = "23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *level; level++) {
+        char *doubled = alloc_printf("S0_I%sS%c_E", type, *level);
+        free(type);
+        type = doubled;
+    }
+    char *symbol = alloc_printf("_Z1fI1AIiiE%s%sEvv", prefix, type);
+    assert_label(symbol, symbol);
+    free(symbol);
+    free(type);
+}
+
+TEST(native_names_that_unfold_without_end)
+{
+    static const char many_lifetimes[] = "_RNvMINvC1a1bFGzzzzzzzzzz_EuEu1f";
+
+    assert_doubling_name_stays_mangled("");
+    /* A pack expansion is searched before any of it is printed. The timer must work more than once. */
+    assert_doubling_name_stays_mangled("Dp");
+    assert_doubling_name_stays_mangled("Dp");
+    assert_label(many_lifetimes, many_lifetimes);
+    assert_label("_RNvMINvC1a1bFG0_EuEu1f", "<()>::f");
+    assert_label("_Z1fI1AIiiES0_IS1_S1_EEvv", "f<A<int, int>, A<A<int, int>, A<int, int> > >");
 }
 
 TEST(java_text)
@@ -80,4 +110,5 @@ TEST(java_text)
 }
 
 RUN(cmocka_unit_test(times), cmocka_unit_test(main_classes), cmocka_unit_test(hidden_class_names),
-    cmocka_unit_test(native_names), cmocka_unit_test(java_text))
+    cmocka_unit_test(native_names), cmocka_unit_test(native_names_that_unfold_without_end),
+    cmocka_unit_test(java_text))

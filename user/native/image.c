@@ -129,3 +129,42 @@ int image_open_debug_info(const struct process *process, const char *path, Elf *
     vector_free(&candidates);
     return fd;
 }
+
+/* Gives 0 for several dynamic segments, since any of them may be the one that was used. */
+static size_t dynamic_names_size(Elf *elf)
+{
+    GElf_Phdr segment;
+    GElf_Dyn entry;
+    size_t size = 0, seen = 0;
+
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type != PT_DYNAMIC)
+            continue;
+        if (seen++)
+            return 0;
+        Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_DYN);
+        for (int j = 0; gelf_getdyn(data, j, &entry) && entry.d_tag != DT_NULL; j++)
+            if (entry.d_tag == DT_STRSZ)
+                size = entry.d_un.d_val;
+    }
+    return size;
+}
+
+static size_t names_size(Elf *elf, const char *table)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_STRTAB
+                                   ? elf_getdata(section, NULL)
+                                   : NULL;
+        if (data && data->d_buf == table)
+            return data->d_size;
+    }
+    return dynamic_names_size(elf);
+}
+
+bool image_names_are_terminated(Elf *elf, const char *table)
+{
+    size_t size = names_size(elf, table);
+    return size && !table[size - 1];
+}

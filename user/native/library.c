@@ -3,9 +3,9 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fnmatch.h>
-#include <libiberty/demangle.h>
 #include <unistd.h>
 
+#include "base/demangle.h"
 #include "base/memory_limit.h"
 #include "base/sorted.h"
 #include "native/cfi.h"
@@ -19,7 +19,7 @@ struct symbol {
     uint64_t address;
     const char *name;
     uint32_t size;
-    uint8_t binding;
+    uint8_t binding, underscores;
     bool is_label; /* has no size of its own, and gets that of the rest of its section */
 };
 
@@ -86,8 +86,16 @@ static int compare_symbols(const void *a, const void *b)
         return sorted_compare(a, b);
     int order = (left->binding != STB_LOCAL) - (right->binding != STB_LOCAL);
     if (!order)
-        order = (int)strspn(right->name, "_") - (int)strspn(left->name, "_");
+        order = right->underscores - left->underscores;
     return order ? order : strcmp(right->name, left->name);
+}
+
+static bool is_table_sound(Elf *elf, const char *table)
+{
+    struct rlimit before = memory_limit_growth(MAX_MEMORY_PER_TABLE);
+    bool is_sound = image_names_are_terminated(elf, table);
+    memory_restore_limit(before);
+    return is_sound;
 }
 
 static void load_symbols(struct library *library, Dwfl_Module *module)
@@ -95,6 +103,8 @@ static void load_symbols(struct library *library, Dwfl_Module *module)
     struct rlimit before = memory_limit_growth(MAX_MEMORY_PER_TABLE);
     int count = dwfl_module_getsymtab(module);
     memory_restore_limit(before);
+    const char *sound_table = NULL;
+    size_t name_bytes = 0; /* names may share their bytes, so the table's size does not bound this */
 
     for (int i = 1; i < count && i < MAX_SYMBOLS; i++) {
         GElf_Sym entry;
@@ -106,8 +116,19 @@ static void load_symbols(struct library *library, Dwfl_Module *module)
         /* Names that begin with $ mark code and data on aarch64. */
         if (!name || !*name || *name == '$' || section == SHN_UNDEF)
             continue;
-        struct symbol symbol = {address, name, (uint32_t)entry.st_size, GELF_ST_BIND(entry.st_info),
-                                !entry.st_size};
+        const char *table = name - entry.st_name;
+        if (table != sound_table && !is_table_sound(elf, table))
+            break;
+        sound_table = table;
+        name_bytes += strlen(name) + 1;
+        if (name_bytes > MAX_MEMORY_PER_TABLE)
+            break;
+        struct symbol symbol = {.address = address,
+                                .name = name,
+                                .size = (uint32_t)entry.st_size,
+                                .binding = GELF_ST_BIND(entry.st_info),
+                                .underscores = (uint8_t)strspn(name, "_"),
+                                .is_label = !entry.st_size};
         if (symbol.is_label && gelf_getshdr(elf_getscn(elf, section), &header))
             symbol.size = (uint32_t)(header.sh_addr + header.sh_size - address);
         int type = GELF_ST_TYPE(entry.st_info);
@@ -282,8 +303,7 @@ static bool is_function_named(const char *symbol, const char *pattern)
 
     if (!last_part)
         return fnmatch(pattern, symbol, 0) == 0 && !strchr(symbol, '.');
-    char *demangled =
-        strstr(symbol, last_part + 1) && !strchr(symbol, '.') ? cplus_demangle(symbol, DMGL_AUTO) : NULL;
+    char *demangled = strstr(symbol, last_part + 1) && !strchr(symbol, '.') ? demangle(symbol) : NULL;
     bool is_match = demangled && strcmp(demangled, pattern) == 0;
     free(demangled);
     return is_match;

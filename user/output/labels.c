@@ -1,8 +1,8 @@
 #include "output/labels.h"
 
-#include <libiberty/demangle.h>
 #include <stdio.h>
 
+#include "base/demangle.h"
 #include "base/text.h"
 
 static char *printable(char *text)
@@ -34,7 +34,7 @@ char *label_name(const struct names *names, const struct frame *frame)
     if ((frame->kind != FRAME_NATIVE && frame->kind != FRAME_KERNEL) || function->flags & FUNCTION_AS_WRITTEN)
         return printable(plain);
     cut_suffix(plain);
-    char *demangled = cplus_demangle(plain, DMGL_AUTO);
+    char *demangled = demangle(plain);
     if (!demangled)
         return printable(plain);
     free(plain);
