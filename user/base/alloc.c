@@ -5,6 +5,19 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/memory_limit.h"
+
+/* A failure may be due to a limit that another thread has set for a moment. */
+#define ALLOCATED(attempt)                                                                                   \
+    ({                                                                                                       \
+        void *outcome = (attempt);                                                                           \
+        if (!outcome) {                                                                                      \
+            memory_hold_off_limits();                                                                        \
+            outcome = (attempt);                                                                             \
+            memory_allow_limits();                                                                           \
+        }                                                                                                    \
+        checked(outcome);                                                                                    \
+    })
 
 static void *checked(void *block)
 {
@@ -17,12 +30,12 @@ static void *checked(void *block)
 
 void *alloc_zeroed(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return ALLOCATED(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *alloc_resize(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+    return ALLOCATED(reallocarray(block, count ? count : 1, size ? size : 1));
 }
 
 void *alloc_copy(const void *bytes, size_t size)
@@ -31,13 +44,23 @@ void *alloc_copy(const void *bytes, size_t size)
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
+static char *print(const char *format, va_list arguments)
+{
+    va_list copy;
+    char *text;
+
+    va_copy(copy, arguments);
+    int length = vasprintf(&text, format, copy);
+    va_end(copy);
+    return length < 0 ? NULL : text;
+}
+
 char *alloc_printf(const char *format, ...)
 {
     va_list arguments;
-    char *text;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = ALLOCATED(print(format, arguments));
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return text;
 }

@@ -1,8 +1,18 @@
 #include "base/memory_limit.h"
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "base/clock.h"
+
+enum { RECENT_MS = 100 };
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static rlim_t data_size;
+static uint64_t data_size_expires_at;
 
 /* Gives 0 if it cannot be read. */
 static rlim_t read_data_size(void)
@@ -20,17 +30,43 @@ static rlim_t read_data_size(void)
     return pages * (rlim_t)getpagesize();
 }
 
-struct rlimit memory_limit_growth(size_t bytes)
+static struct rlimit limit_growth(size_t bytes, bool may_be_stale)
 {
     struct rlimit before = {RLIM_INFINITY, RLIM_INFINITY};
-    rlim_t size = read_data_size();
+    uint64_t now = clock_now();
 
-    if (getrlimit(RLIMIT_DATA, &before) == 0 && size && size + bytes < before.rlim_cur)
-        setrlimit(RLIMIT_DATA, &(struct rlimit){size + bytes, before.rlim_max});
+    memory_hold_off_limits();
+    if (!may_be_stale || now >= data_size_expires_at) {
+        data_size = read_data_size();
+        data_size_expires_at = now + RECENT_MS * MILLISECOND;
+    }
+    if (getrlimit(RLIMIT_DATA, &before) == 0 && data_size && data_size + bytes < before.rlim_cur)
+        setrlimit(RLIMIT_DATA, &(struct rlimit){data_size + bytes, before.rlim_max});
     return before;
+}
+
+struct rlimit memory_limit_growth(size_t bytes)
+{
+    return limit_growth(bytes, false);
+}
+
+struct rlimit memory_limit_recent_growth(size_t bytes)
+{
+    return limit_growth(bytes, true);
 }
 
 void memory_restore_limit(struct rlimit before)
 {
     setrlimit(RLIMIT_DATA, &before);
+    memory_allow_limits();
+}
+
+void memory_hold_off_limits(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void memory_allow_limits(void)
+{
+    pthread_mutex_unlock(&lock);
 }

@@ -1,7 +1,16 @@
 #include "native/cfi.h"
 
 #include <dwarf.h>
+#include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory_limit.h"
+
+/* libdw's frame has a slot for each register up to the highest that an entry names, and it copies the frame
+ * as often as the entry asks. Real ones take 2 KiB and some microseconds. */
+enum { MAX_LOOKUP_MEMORY = 256 << 20, MAX_FRAME_SIZE = 16 << 10, MAX_LOOKUP_MS = 5 };
 
 static struct expression dwarf_register(const struct arch *arch, Dwarf_Word dwarf_number)
 {
@@ -88,14 +97,38 @@ static enum native_unwind make_rule(const struct arch *arch, Dwarf_Frame *frame,
     return UNWIND_BY_RULE;
 }
 
-enum native_unwind cfi_find_rule(const struct arch *arch, Dwarf_CFI *cfi, uint64_t address,
+/* Returns false if it cost too much. Only an exact measurement tells that from a busy machine. */
+static bool look_up(Dwarf_CFI *cfi, uint64_t address, bool is_exact, Dwarf_Frame **frame)
+{
+    clockid_t clock = is_exact ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
+    struct rlimit before =
+        is_exact ? memory_limit_growth(MAX_LOOKUP_MEMORY) : memory_limit_recent_growth(MAX_LOOKUP_MEMORY);
+    uint64_t start = clock_read(clock);
+
+    errno = 0;
+    if (dwarf_cfi_addrframe(cfi, address, frame))
+        *frame = NULL;
+    bool is_cheap = (*frame ? malloc_usable_size(*frame) <= MAX_FRAME_SIZE : errno != ENOMEM) &&
+                    clock_read(clock) - start <= MAX_LOOKUP_MS * MILLISECOND;
+    memory_restore_limit(before);
+    if (!is_cheap)
+        free(*frame);
+    return is_cheap;
+}
+
+enum native_unwind cfi_find_rule(const struct arch *arch, Dwarf_CFI **cfi, uint64_t address,
                                  struct rule_builder *rule)
 {
+    enum { ATTEMPTS = 3 };
     Dwarf_Frame *frame;
 
-    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
-        return UNWIND_UNKNOWN;
-    enum native_unwind unwind = make_rule(arch, frame, rule);
-    free(frame);
-    return unwind;
+    for (int attempt = 0; *cfi && attempt < ATTEMPTS; attempt++) {
+        if (!look_up(*cfi, address, attempt > 0, &frame))
+            continue;
+        enum native_unwind unwind = frame ? make_rule(arch, frame, rule) : UNWIND_UNKNOWN;
+        free(frame);
+        return unwind;
+    }
+    *cfi = NULL;
+    return UNWIND_UNKNOWN;
 }

@@ -277,8 +277,8 @@ void library_describe(struct library *library, uint64_t address, struct native_c
     uint64_t entry = table_start(&library->table, rank - 1), next_entry = table_start(&library->table, rank);
 
     code->precedes_root = next_entry - address <= CLONE_TAIL_BYTES &&
-                          cfi_find_rule(library->arch, library->cfi, next_entry, &code->rule) == UNWIND_ROOT;
-    code->unwind = cfi_find_rule(library->arch, library->cfi, address, &code->rule);
+                          cfi_find_rule(library->arch, &library->cfi, next_entry, &code->rule) == UNWIND_ROOT;
+    code->unwind = cfi_find_rule(library->arch, &library->cfi, address, &code->rule);
     code->function = code->unwind != UNWIND_UNKNOWN && entry ? entry : address;
 
     /* A label ends where a function with an unwind entry begins. */

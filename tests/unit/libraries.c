@@ -1,20 +1,39 @@
-/* A library's names, from each kind of table that can hold them. */
+/* Libraries with malformed tables of names and of unwind rules. */
+#include <dwarf.h>
 #include <elf.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/memory_limit.h"
 #include "native/library.h"
 #include "tests/unit/unit.h"
 
 enum { FUNCTIONS = 300, FIRST_FUNCTION = 0x100, IMAGE_START = 0x10000000 };
 enum source { SECTIONS, FILE_WITHOUT_SECTIONS, MEMORY, SOURCES };
 
+enum { PROGRAM_SIZE = 64 };
+
+/* One common entry, and one entry for each of the first two functions. */
+struct unwind_table {
+    struct common_entry {
+        uint32_t length, id;
+        uint8_t header[5], program[11];
+    } common;
+    struct function_entry {
+        uint32_t length, distance_to_common;
+        uint64_t start, size;
+        uint8_t program[PROGRAM_SIZE];
+    } functions[2];
+};
+
 struct file {
     Elf64_Ehdr header;
     Elf64_Phdr segments[2];
-    Elf64_Shdr sections[3];
+    Elf64_Shdr sections[4];
     Elf64_Dyn dynamic[4];
     Elf64_Sym symbols[1 + FUNCTIONS];
+    struct unwind_table unwind;
     char names[];
 };
 
@@ -22,6 +41,13 @@ struct image {
     struct process process;
     struct region region;
 };
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1";
+}
 
 #define SIZE_OF(member) sizeof(((struct file *)NULL)->member)
 
@@ -76,17 +102,26 @@ static bool read_spans(struct memory *memory, const struct span *spans, size_t c
     return true;
 }
 
-static int count_named(size_t length, bool is_terminated, enum source source)
+static struct library *open_file(struct file *file, size_t size, enum source source)
 {
-    size_t size;
-    struct file *file = make_file(length, is_terminated, source, &size);
     struct image image = {{.memory.read = read_spans, .root_dir = -1}, {IMAGE_START, size, (uint8_t *)file}};
     const struct mapping mapping = {IMAGE_START, IMAGE_START + size, 0, IMAGE_START, .path = "/made.so"};
-    int fd = source == MEMORY ? -1 : memfd_create("made", MFD_CLOEXEC), named = 0;
+    int fd = source == MEMORY ? -1 : memfd_create("made", MFD_CLOEXEC);
 
     assert_true(source == MEMORY || write(fd, file, size) == (ssize_t)size);
     struct library *library = library_open(ARCH_HOST, &image.process, &mapping, fd);
     assert_non_null(library);
+    free(file);
+    return library;
+}
+
+static int count_named(size_t length, bool is_terminated, enum source source)
+{
+    size_t size;
+    struct file *file = make_file(length, is_terminated, source, &size);
+    struct library *library = open_file(file, size, source);
+    int named = 0;
+
     for (unsigned i = 0; i < FUNCTIONS; i++) {
         struct native_code code;
         library_describe(library, FIRST_FUNCTION + i, &code);
@@ -94,7 +129,6 @@ static int count_named(size_t length, bool is_terminated, enum source source)
         named += code.symbol != NULL;
     }
     library_close(library);
-    free(file);
     return named;
 }
 
@@ -115,6 +149,76 @@ TEST(names_that_share_their_bytes_each_count_against_the_limit)
     assert_int_equal(count_named((1 << 20) - 1, true, SECTIONS), 256);
 }
 
+/* Whether the second function still has its rule once the first, which saves this register and remembers its
+ * state so often, has been looked up. */
+static bool is_table_kept(uint32_t saved_register, size_t remembered_states)
+{
+    static const char section_name[] = ".eh_frame";
+    uint8_t sp = (uint8_t)ARCH_HOST->dwarf_number[ARCH_HOST->sp];
+    size_t size;
+    struct file *file = make_file(strlen(section_name), true, SECTIONS, &size);
+    struct native_code code;
+
+    memcpy(file->names + 1, section_name, sizeof(section_name));
+    file->sections[file->header.e_shnum++] = (Elf64_Shdr){
+        1, SHT_PROGBITS, SHF_ALLOC, .sh_offset = offsetof(struct file, unwind), .sh_size = SIZE_OF(unwind)};
+    file->unwind.common = (struct common_entry){
+        sizeof(struct common_entry) - 4, 0, {1, 0, 1, 1, 16}, {DW_CFA_def_cfa, sp, 8, DW_CFA_offset | 16, 0}};
+    for (uint32_t i = 0; i < 2; i++) {
+        size_t offset = offsetof(struct unwind_table, functions) + i * sizeof(struct function_entry);
+        file->unwind.functions[i] = (struct function_entry){
+            sizeof(struct function_entry) - 4, (uint32_t)offset + 4, FIRST_FUNCTION + i, 1, {0}};
+    }
+    uint8_t *program = file->unwind.functions[0].program;
+    *program++ = DW_CFA_same_value;
+    for (int shift = 0; shift < 28; shift += 7)
+        *program++ = (uint8_t)((saved_register >> shift & 0x7f) | (shift < 21 ? 0x80 : 0));
+    memset(program, DW_CFA_remember_state, remembered_states);
+
+    struct library *library = open_file(file, size, SECTIONS);
+    library_describe(library, FIRST_FUNCTION + 1, &code);
+    assert_int_equal(code.unwind, UNWIND_BY_RULE);
+    library_describe(library, FIRST_FUNCTION, &code);
+    library_describe(library, FIRST_FUNCTION + 1, &code);
+    library_close(library);
+    return code.unwind == UNWIND_BY_RULE;
+}
+
+TEST(an_unwind_table_that_names_wild_registers_is_given_up)
+{
+    struct rusage usage;
+
+    assert_true(is_table_kept(127, 50));
+    assert_false(is_table_kept(5000, 0));
+    assert_false(is_table_kept(120000000, 0));
+    assert_false(is_table_kept(2000000, 50));
+    getrusage(RUSAGE_SELF, &usage);
+    assert_in_range(usage.ru_maxrss, 0, 1 << 20);
+}
+
+static void *allocate_much(void *block)
+{
+    *(void *_Atomic *)block = alloc_zeroed(512, 1 << 20);
+    return NULL;
+}
+
+TEST(another_thread_waits_for_the_limit_on_memory_to_be_lifted)
+{
+    struct rlimit before = memory_limit_growth(256 << 20);
+    void *_Atomic block = NULL;
+    pthread_t thread;
+
+    assert_int_equal(pthread_create(&thread, NULL, allocate_much, (void *)&block), 0);
+    usleep(100000);
+    assert_null(block);
+    memory_restore_limit(before);
+    pthread_join(thread, NULL);
+    assert_non_null(block);
+    free(block);
+}
+
 RUN(cmocka_unit_test(sound_tables_name_every_function),
     cmocka_unit_test(names_that_share_their_bytes_each_count_against_the_limit),
-    cmocka_unit_test(a_table_whose_last_name_has_no_end_is_not_used))
+    cmocka_unit_test(a_table_whose_last_name_has_no_end_is_not_used),
+    cmocka_unit_test(an_unwind_table_that_names_wild_registers_is_given_up),
+    cmocka_unit_test(another_thread_waits_for_the_limit_on_memory_to_be_lifted))
