@@ -6,25 +6,9 @@
 #include <unistd.h>
 
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/image.h"
 
-enum { IMAGE_START = 0x10000000, DESCRIBED_START = 0x400, DESCRIBED_END = 0x1800, DESCRIBED_STEP = 7 };
-
-struct image {
-    struct process process;
-    struct region region;
-};
-
-static bool read_spans(struct memory *memory, const struct span *spans, size_t count)
-{
-    const struct region *region = &((struct image *)memory)->region;
-
-    for (const struct span *span = spans; span < spans + count; span++) {
-        if (!region_holds(region, span->address, span->size))
-            return false;
-        memcpy(span->bytes, region->bytes + (span->address - region->start), span->size);
-    }
-    return true;
-}
+enum { DESCRIBED_START = 0x400, DESCRIBED_END = 0x1800, DESCRIBED_STEP = 7 };
 
 static void examine(struct image *image, int fd)
 {
@@ -50,7 +34,7 @@ static void examine(struct image *image, int fd)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct image image = {{.memory.read = read_spans, .root_dir = -1}, {IMAGE_START, size, data}};
+    struct image image = image_of(data, size);
     int fd = memfd_create("fuzzed", MFD_CLOEXEC);
 
     if (fd < 0 || write(fd, data, size) != (ssize_t)size)

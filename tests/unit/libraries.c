@@ -7,9 +7,10 @@
 
 #include "base/memory_limit.h"
 #include "native/library.h"
+#include "tests/support/image.h"
 #include "tests/unit/unit.h"
 
-enum { FUNCTIONS = 300, FIRST_FUNCTION = 0x100, IMAGE_START = 0x10000000 };
+enum { FUNCTIONS = 300, FIRST_FUNCTION = 0x100 };
 enum source { SECTIONS, FILE_WITHOUT_SECTIONS, MEMORY, SOURCES };
 
 enum { PROGRAM_SIZE = 64 };
@@ -35,11 +36,6 @@ struct file {
     Elf64_Sym symbols[1 + FUNCTIONS];
     struct unwind_table unwind;
     char names[];
-};
-
-struct image {
-    struct process process;
-    struct region region;
 };
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -91,26 +87,16 @@ static struct file *make_file(size_t length, bool is_terminated, enum source sou
     return file;
 }
 
-static bool read_spans(struct memory *memory, const struct span *spans, size_t count)
-{
-    const struct region *region = &((struct image *)memory)->region;
-
-    for (const struct span *span = spans; span < spans + count; span++) {
-        assert_true(region_holds(region, span->address, span->size));
-        memcpy(span->bytes, region->bytes + (span->address - region->start), span->size);
-    }
-    return true;
-}
-
 static struct library *open_file(struct file *file, size_t size, enum source source)
 {
-    struct image image = {{.memory.read = read_spans, .root_dir = -1}, {IMAGE_START, size, (uint8_t *)file}};
+    struct image image = image_of(file, size);
     const struct mapping mapping = {IMAGE_START, IMAGE_START + size, 0, IMAGE_START, .path = "/made.so"};
     int fd = source == MEMORY ? -1 : memfd_create("made", MFD_CLOEXEC);
 
     assert_true(source == MEMORY || write(fd, file, size) == (ssize_t)size);
     struct library *library = library_open(ARCH_HOST, &image.process, &mapping, fd);
     assert_non_null(library);
+    assert_false(image.has_refused_read);
     free(file);
     return library;
 }
