@@ -22,6 +22,7 @@ MACHINES = {
     "aarch64": (["-M", "virt", "-cpu", "max,pauth-impdef=on"], "ttyAMA0"),
 }
 PATIENCE = 420  # seconds for one command
+KERNEL_LINE = re.compile(r"\[ *\d+\.\d+\].*\n")  # which may come in the middle of any other
 TROUBLE = re.compile(r"Kernel panic|BUG:|Oops|Internal error:|general protection fault")
 
 
@@ -37,34 +38,37 @@ class Guest:
     slowness = 8
 
     def __init__(self, qemu):
-        self.qemu, self.loss = qemu, None
+        self.qemu, self.loss, self.unread = qemu, None, ""
         self.read_until("guest is up\n")
 
     def read_until(self, ending):
         """QEMU exits with 0 after a panic, so the console is what tells."""
-        text, deadline = "", time.monotonic() + PATIENCE
-        while not self.loss and not text.endswith(ending):
+        deadline = time.monotonic() + PATIENCE
+        while not self.loss and ending not in (text := KERNEL_LINE.sub("", self.unread)):
             if not select.select([self.qemu.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
-                self.loss = f"the guest hangs: {text[-2000:]}"
+                self.loss = f"the guest hangs: {self.unread[-2000:]}"
             elif not (block := os.read(self.qemu.stdout.fileno(), 1 << 16)):
-                self.loss = f"the guest has stopped: {text[-4000:]}"
+                self.loss = f"the guest has stopped: {self.unread[-4000:]}"
             else:
-                text += block.decode(errors="replace").replace("\r", "")
-        # Answers are in base64, and the kernel's own lines begin with a time in brackets.
-        if not self.loss and TROUBLE.search("".join(re.findall(r"\[ *\d+\.\d+\].*", text))):
-            self.loss = f"the kernel is in trouble: {text[-4000:]}"
+                self.unread += block.decode(errors="replace").replace("\r", "")
+        if not self.loss and TROUBLE.search("".join(KERNEL_LINE.findall(self.unread))):
+            self.loss = f"the kernel is in trouble: {self.unread[-4000:]}"
         if self.loss:
             raise GuestLost(self.loss)
-        return re.sub(r"\[ *\d+\.\d+\].*\n", "", text[: -len(ending)])
+        text, _, self.unread = text.partition(ending)
+        return text
+
+    def type(self, text):
+        if not self.loss:
+            self.qemu.stdin.write(text.encode())
+            self.qemu.stdin.flush()
 
     def shell(self, script):
-        """Gives its standard output."""
-        if not self.loss:
-            self.qemu.stdin.write(
-                f"{{ {script}; }} </dev/null >/answer; gzip </answer | base64; echo end of answer\n".encode()
-            )
-            self.qemu.stdin.flush()
-        return gzip.decompress(base64.b64decode(self.read_until("end of answer\n")))
+        """Gives its standard output. What else it prints, and the shell's own messages, come before the answer."""
+        self.type(f"{{ {script}; }} </dev/null >/answer; ")
+        self.type("echo start of answer; gzip </answer | base64; echo end of answer\n")
+        answer = self.read_until("end of answer\n").rpartition("start of answer\n")[2]
+        return gzip.decompress(base64.b64decode(answer))
 
     def run(self, command, outputs=()):
         for output in outputs:

@@ -1,12 +1,33 @@
 """Tests that are made for the guests. run.py lists the live tests that run there too."""
 
 import json
+import time
 import unittest
 
 from support import jdks, running, workloads
 from support.cases import each
 from support.paths import HOTWALK
 from support.workloads import Workload, simple
+
+
+class Console(unittest.TestCase):
+    """Commands and answers share the console with the shell and the kernel."""
+
+    def test_a_job_that_ends_while_a_command_arrives(self):
+        running.machine.shell("word=; { sleep 1; echo job ends >/dev/console; } & true")
+        running.machine.type("word=whole; ")
+        running.machine.read_until("job ends\n")
+        time.sleep(0.5)
+        self.assertEqual(running.machine.shell("echo $word"), b"whole\n")
+
+    def test_messages_of_the_shell(self):
+        self.assertEqual(running.machine.shell("sh -c 'kill -9 $$'; echo noise >&2; echo $?"), b"0\n")
+
+    def test_messages_of_the_kernel(self):
+        running.machine.shell("while usleep 2000; do echo '<2>noise' >/dev/kmsg; done & noise=$!")
+        self.addCleanup(running.machine.shell, "kill $noise; wait $noise")
+        for _ in range(10):
+            self.assertEqual(list(map(int, running.machine.shell("seq 3000").split())), list(range(1, 3001)))
 
 
 class Guest(unittest.TestCase):

@@ -9,6 +9,6 @@ mount -t sysfs sysfs /sys
 mount -t devtmpfs dev /dev
 stty raw -echo
 echo "guest is up"
-while read -r line; do
-    eval "$line"
-done
+# Not a loop around `read`: busybox's drops the start of a line when a job ends.
+# shellcheck source=/dev/null
+. /dev/console
