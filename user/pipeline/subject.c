@@ -163,6 +163,7 @@ void subject_prepare(struct subject *subject, const struct sample *sample)
 {
     if (subject->exec_id && sample->exec_id > subject->exec_id) {
         end_program(subject);
+        process_note_exec(&subject->process);
         begin_program(subject);
     }
     if (sample->exec_id > subject->exec_id)

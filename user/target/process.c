@@ -98,6 +98,12 @@ bool process_has_exited(struct process *process)
     return exited;
 }
 
+void process_note_exec(struct process *process)
+{
+    process->memory.is_gone = false;
+    process_has_exited(process);
+}
+
 bool process_is_readable(const struct process *process)
 {
     char byte;

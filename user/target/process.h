@@ -19,6 +19,8 @@ struct process {
 int process_open(struct process *process, pid_t pid);
 void process_close(struct process *process);
 bool process_has_exited(struct process *process);
+/* While a thread other than the first calls exec, the process seems gone to reads. This takes that back. */
+void process_note_exec(struct process *process);
 /* Whether hotwalk is allowed to read its memory. */
 bool process_is_readable(const struct process *process);
 /* The numbers of fields in /proc/PID/stat */
