@@ -80,7 +80,7 @@ class Files(WithAgent):
         running.wait_until(
             lambda: seen.update(self.directory.glob("hotwalk-*")) or len(seen) > 7, "files have come and gone"
         )
-        self.assertFalse(any("socket" in os.readlink(f"/proc/{agent.pid}/fd/{fd}") for fd in range(3, 12)))
+        self.assertFalse(any("socket" in name for name in running.open_files(agent.pid)))
         self.stop(agent)
         left = sorted(self.directory.glob("hotwalk-*.jfr"))
         self.assertTrue(kept.exists() and not old.exists() and min(seen - {old}) not in left)

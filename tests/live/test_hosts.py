@@ -80,8 +80,8 @@ class Hosts(WithNamespace):
         for _ in range(3):
             self.namespace.start(simple("Known").command(jdks.usual()))
         with self.recording("--all-jvms") as (result, hotwalk):
-            opened = [os.readlink(link) for link in Path(f"/proc/{hotwalk.own_pid}/fd").iterdir()]
             time.sleep(0.3)
+            opened = running.open_files(hotwalk.own_pid)
         self.assertEqual(sum(path.endswith("/libjvm.so") for path in opened), 1)
         self.assertEqual(len({frames[0] for frames, _ in result[0].stacks}), 3)
 

@@ -78,6 +78,16 @@ def status_field(pid, name):
     return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
 
 
+def open_files(pid):
+    """What its descriptors name, but for the standard three and those that it closes meanwhile."""
+    names = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if int(link.name) > 2:
+                names.append(os.readlink(link))
+    return names
+
+
 def cpu_nanoseconds(pid):
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
