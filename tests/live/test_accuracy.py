@@ -1,6 +1,7 @@
 """Whole and possible stacks, judged against the bytecode and the JVM's own traces."""
 
 import os
+import platform
 import re
 import signal
 import tempfile
@@ -8,7 +9,7 @@ import time
 import unittest
 from pathlib import Path
 
-from support import jdks, running, workloads
+from support import jdks, readers, running, workloads
 from support.cases import each
 from support.running import cpu_nanoseconds
 from support.workloads import simple
@@ -126,6 +127,45 @@ class Accuracy(unittest.TestCase):
         profile = running.profile(command, seconds=2, interval_us=100)
         self.assertGreater(profile.count(r"Exceptions\.fail;throw_\w+ Runtime1 stub$"), 0)
         self.assertEqual(profile.count(r"^\[broken[^;]*;throw_\w+ Runtime1 stub"), 0)
+
+    @each((21, 22, 23, 24, 25))
+    def test_returns_to_an_interpreted_invokedynamic_on_jdk(self, version):
+        # Under -Xint the codelets lie otherwise, and none begins with a return entry.
+        options = ("-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Returns*::*")
+        profile = running.profile(simple("Returns").command(jdks.get(version), *options), seconds=0.5)
+        for method in ("hashCode", "equals", "toString"):
+            self.assertEqual(
+                profile.share(rf"^Returns\.main;Returns\$Key\.{method};", among=rf"Slow\.{method};"),
+                1,
+                method,
+            )
+
+    @each({"entry": rb"\A", "call_stub": rb"(?<=\x48\xbb.{8})(?<!\0{8})\xe9"})
+    @unittest.skipUnless(platform.machine() == "x86_64", "other JVMs patch a jump in one step")
+    def test_a_jump_that_is_not_finished_at_the(self, place):
+        """The JVM has such jumps lead to themselves. The test leaves one so, and the thread spins there."""
+        jdk = jdks.get(11)
+        options = ("-XX:TieredStopAtLevel=1", "-XX:-UseOnStackReplacement", *workloads.KEEP_INTERPRETED)
+        with running.started(simple("Megamorphic").command(jdk, *options)) as jvm:
+
+            def find_code():
+                listing = readers.output_of(jdk.tool("jcmd"), jvm.pid, "Compiler.codelist")
+                return re.search(r"Megamorphic\.throughAdapters\(J\)I \[\w+, (\w+) - (\w+)", listing)
+
+            running.wait_until(find_code, "the method is compiled")
+            start, end = (int(bound, 16) for bound in find_code().groups())
+            stop(jvm)
+            with open(f"/proc/{jvm.pid}/mem", "r+b") as memory:
+                code = os.pread(memory.fileno(), end - start, start)
+                os.pwrite(memory.fileno(), b"\xeb\xfe", start + re.search(place, code, re.S).start())
+            jvm.send_signal(signal.SIGCONT)
+            profile = running.record(jvm.pid, seconds=0.3)
+        self.assertEqual(
+            profile.share(
+                r"^Megamorphic\.main;Megamorphic\.throughAdapters(;[^;]*_\[k\])*$", "Megamorphic|broken"
+            ),
+            1,
+        )
 
     @each((22, 25))
     def test_downcalls_and_upcalls_on_jdk(self, version):

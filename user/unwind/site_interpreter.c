@@ -123,8 +123,12 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
 
 bool site_resolve_interpreter(struct site_draft *draft, struct blob *blob)
 {
-    const struct stub *codelet = stubs_find_codelet(&draft->jvm->stubs, draft->pc - !draft->is_top);
+    const struct stub *codelet = stubs_find_codelet(&draft->jvm->stubs, draft->pc);
 
+    /* A return address may be a codelet's first byte, where the interpreter has pushed it, or follow its
+     * last, after a call. Headers lie between codelets, so it cannot be both. */
+    if (!codelet && !draft->is_top)
+        codelet = stubs_find_codelet(&draft->jvm->stubs, draft->pc - 1);
     if (!codelet)
         return false;
     draft_set_code(draft, blob->code_start, blob->code_end, (struct region){0});

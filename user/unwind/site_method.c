@@ -37,13 +37,33 @@ static bool add_own_frame(struct site_draft *draft, const struct blob *blob)
 }
 
 /* The frame is complete wherever the JVM has recorded a safepoint: after a call, or at a poll. */
-static bool is_safepoint(void *context, uint64_t address, const struct instruction *instruction)
+static bool is_safepoint(const struct blob *blob, uint64_t address, const struct instruction *instruction)
 {
-    const struct blob *blob = ((struct site_draft *)context)->site->blob;
     uint64_t pc = instruction->is_poll ? address : address + instruction->length;
 
     return (instruction->flow == FLOW_CALL || instruction->is_poll) &&
            scopes_at(&blob->scopes, (uint32_t)(pc - blob->code_start)) != NO_SCOPE;
+}
+
+/* A jump or a call that the JVM is patching, or has yet to aim, leads to itself. */
+static bool is_unfinished(uint64_t address, const struct instruction *instruction)
+{
+    return instruction->flow == FLOW_JUMP && instruction->target == address;
+}
+
+static bool is_landmark(void *context, uint64_t address, const struct instruction *instruction)
+{
+    const struct blob *blob = ((struct site_draft *)context)->site->blob;
+    return is_safepoint(blob, address, instruction) || is_unfinished(address, instruction);
+}
+
+static bool has_complete_frame(const struct blob *blob, const struct trace_exit *exit)
+{
+    /* At the entry and in the stubs an unfinished jump is to lead out of the method. */
+    if (is_unfinished(exit->address, exit->instruction))
+        return exit->address >= blob->frame_complete && exit->address < blob->stubs;
+    return exit->instruction->flow == FLOW_CALL || exit->instruction->is_poll ||
+           trace_exit_is_table_jump(exit);
 }
 
 /* Whether a rule only says what the frame size says. */
@@ -70,8 +90,7 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
     struct expression sp = exit->state->registers[draft->arch->sp];
     struct rule_builder rule;
 
-    bool is_inside = instruction->flow == FLOW_CALL || instruction->is_poll || trace_exit_is_table_jump(exit);
-    if (is_inside && blob->kind == BLOB_NMETHOD) {
+    if (has_complete_frame(blob, exit) && blob->kind == BLOB_NMETHOD) {
         if (!trace_rule_frame(exit->state, expression_plus(sp, blob->frame_size), &rule))
             return false;
     } else if (instruction->flow == FLOW_RETURN) {
@@ -96,7 +115,7 @@ static void trace(struct site_draft *draft, struct blob *blob)
     draft_set_code(draft, blob->code_start, blob->code_end,
                    (struct region){blob->code_start, code ? blob->code_end - blob->code_start : 0, code});
     /* Only a loop without polls has no way out, and its frame is complete. */
-    if (!draft_trace(draft, is_safepoint, accept_exit) && code && draft->pc >= blob->frame_complete &&
+    if (!draft_trace(draft, is_landmark, accept_exit) && code && draft->pc >= blob->frame_complete &&
         blob->frame_size)
         draft->site->kind = SITE_FIXED_FRAME;
 }
