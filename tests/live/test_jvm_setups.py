@@ -69,6 +69,12 @@ class Setups(unittest.TestCase):
         without_threads = "".join(line.split(";", 1)[1] + "\n" for line in profile.text.splitlines())
         self.assert_good(running.Profile(without_threads, {}), jdk)
 
+    @each({name: SETUPS[name] for name in ("11_zgc", "17_shenandoah", "25_zgc")})
+    def test_interpreter_entries_with_a_load_barrier(self, version, *options):
+        jdk = jdks.get(version)
+        command = simple("Megamorphic").command(jdk, "-Xint", *options)
+        self.assert_good(running.profile(command, "--all-frames", "--lines", interval_us=200), jdk)
+
     @each((8, 21))
     def test_stripped_libjvm_on_jdk(self, version):
         with altered_copy(jdks.get(version)) as jdk:

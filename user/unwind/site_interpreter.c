@@ -7,11 +7,16 @@ struct sweep {
     bool is_building; /* fp has just been set, and sp has only moved by constants since */
     int32_t fp_above_sp;
     uint64_t frameless_target; /* of the last branch that was taken without a frame */
+    /* A collector's barrier may come between the slots. A branch skips it, and its paths leave sp as it was.
+     */
+    uint64_t barrier_end;
 };
 
-static void sweep_over(struct sweep *sweep, const struct arch *arch, const struct instruction *instruction,
+static void sweep_over(struct sweep *sweep, const struct jvm *jvm, const struct instruction *instruction,
                        uint64_t next, bool is_entry)
 {
+    const struct arch *arch = jvm->vm.arch;
+
     for (const struct effect *effect = instruction->effects;
          effect < instruction->effects + instruction->effect_count; effect++) {
         bool is_from_sp = effect->kind == EFFECT_MOVE && effect->from == arch->sp;
@@ -19,8 +24,8 @@ static void sweep_over(struct sweep *sweep, const struct arch *arch, const struc
             continue;
         if (effect->to == arch->fp) {
             bool is_set = effect->kind == EFFECT_MOVE;
-            *sweep = (struct sweep){is_set, sweep->has_had_frame || is_set, is_entry && is_from_sp,
-                                    effect->offset, 0};
+            *sweep = (struct sweep){
+                is_set, sweep->has_had_frame || is_set, is_entry && is_from_sp, effect->offset, 0, 0};
         }
         if (effect->to == arch->sp) {
             sweep->is_building &= is_from_sp;
@@ -28,7 +33,11 @@ static void sweep_over(struct sweep *sweep, const struct arch *arch, const struc
         }
     }
     bool goes_on = instruction->flow == FLOW_NEXT || instruction->flow == FLOW_BRANCH;
-    sweep->is_building &= goes_on && !(instruction->clobbered & REGISTER_BIT(arch->sp));
+    if (sweep->is_building && instruction->flow == FLOW_BRANCH && sweep->fp_above_sp < -8 * jvm->slots.bcp &&
+        instruction->target > sweep->barrier_end)
+        sweep->barrier_end = instruction->target;
+    sweep->is_building &=
+        (goes_on || next <= sweep->barrier_end) && !(instruction->clobbered & REGISTER_BIT(arch->sp));
     if (!sweep->has_frame && instruction->flow == FLOW_BRANCH)
         sweep->frameless_target = instruction->target;
     /* Code that follows a jump is reached from elsewhere. Once there has been a frame, that is from a frame.
@@ -53,7 +62,7 @@ static void sweep_codelet(struct site_draft *draft, const struct stub *codelet)
     for (; address < draft->pc && (code = draft_fetch(draft, address, &size)) &&
            draft->arch->decode(code, size, address, &instruction);
          address += instruction.length)
-        sweep_over(&sweep, draft->arch, &instruction, address + instruction.length, is_entry);
+        sweep_over(&sweep, draft->jvm, &instruction, address + instruction.length, is_entry);
     draft->codelet = (struct codelet_state){is_entry, sweep.has_frame, expression_of(draft->arch->fp)};
     if (sweep.is_building)
         draft->codelet.fp = expression_plus(expression_of(draft->arch->sp), sweep.fp_above_sp);
