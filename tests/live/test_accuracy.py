@@ -51,7 +51,7 @@ class Accuracy(unittest.TestCase):
         with running.started(
             simple("Known", depth, options=("-XX:MaxJavaStackTraceDepth=99999",)).command(jdk, *options)
         ) as jvm:
-            profile = running.record("--lines", "-a", jvm.pid, seconds=0.7)
+            profile = running.record("--lines", "-a", jvm.pid, seconds=1)
         right = seen = 0
         for frames, value in profile.stacks:
             # The JVM hides a lambda's own class from its traces.
@@ -106,7 +106,9 @@ class Accuracy(unittest.TestCase):
         both = workloads.Workload(
             ("Together", "Intrinsics,600", "Megamorphic,600"), workloads.KEEP_INTERPRETED
         )
-        profile = running.profile(both.command(jdk, "-XX:+UseParallelGC", "-Xmn4m"), seconds=3)
+        profile = running.profile(
+            both.command(jdk, "-XX:+UseParallelGC", "-Xmn4m"), seconds=3, interval_us=100
+        )
         for pattern in (
             r"Intrinsics\.copy;[^ ]*j(byte|long|int)_(disjoint_)?arraycopy",
             r"Megamorphic\.throughVtable;vtable stub",

@@ -54,7 +54,8 @@ class Allocations(unittest.TestCase):
 
     @each(FIVE)
     def test_bytes_equal_the_jvms_own_count_on_jdk(self, version):
-        profile, truth = self.record(version, 6000, "--total", "-i", "128k")
+        # On 8, C1's code takes buffers unseen, so the warm-up must be a small part.
+        profile, truth = self.record(version, 30000 if version == 8 else 12000, "--total", "-i", "128k")
         self.assertAlmostEqual(profile.count(r"Allocations\.work") / truth["total"], 1, delta=0.05)
         for site, leaf in self.LEAVES.items():
             self.assertAlmostEqual(
@@ -121,7 +122,7 @@ class Safepoints(unittest.TestCase):
     def test_the_thread_that_delays_is_blamed_on_jdk(self, version):
         options = ("-XX:+UseSerialGC", "-XX:-UseCountedLoopSafepoints", "-Xbatch")
         profile = running.profile(
-            simple("Laggard", options=options).command(jdks.get(version)), "-e", "safepoint", seconds=0.7
+            simple("Laggard", options=options).command(jdks.get(version)), "-e", "safepoint", seconds=2
         )
         self.assertGreater(profile.share(r"Laggard\.withoutPolls"), 0.95)
 
@@ -139,7 +140,7 @@ class KernelEvents(unittest.TestCase):
         return record_command(Workload(("Calls", str(count)), ("-Xint",)), jdks.usual(), *arguments)
 
     def test_each_event_is_counted_and_kept_apart(self):
-        profile = self.record(self.COUNT, "-e", ",".join(["cpu", *self.EVENTS]))
+        profile = self.record(self.COUNT, "-e", ",".join(["cpu", *self.EVENTS]), "-i", "1ms")
         self.assertGreater(profile.count(r"^\[cpu\];"), 0)
         for event, stack in self.EVENTS.items():
             self.assertAlmostEqual(

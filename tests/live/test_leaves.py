@@ -27,7 +27,8 @@ class Leaves(unittest.TestCase):
     def test_coarse_leaves_show_hot_loops_and_invent_nothing_on_jdk(self, version):
         jdk = jdks.get(version)
         coarse, exact = (
-            running.profile(simple("Leaves").command(jdk, *options), seconds=1.5) for options in ((), EXACT)
+            running.profile(simple("Leaves").command(jdk, *options), seconds=1.5, interval_us=100)
+            for options in ((), EXACT)
         )
         self.assertAlmostEqual(
             coarse.share("hotLoop", among="Leaves"), exact.share("hotLoop", among="Leaves"), delta=0.05
