@@ -220,6 +220,10 @@ class Options(WithJvm):
             running.read_terminal(master), r"Ctrl-C stops\r\x1b\[Khotwalk: \d+ samples, \d+ whole"
         )
 
+
+class SystemCalls(WithJvm):
+    runs_alone = True
+
     def test_a_warm_walk_makes_no_system_call(self):
         pid, trace = self.start(simple("Known", 50), "-Xint").pid, self.directory / "trace"
         with running.recording("-i", "200us", "--stats", self.directory / "stats", pid) as hotwalk:
