@@ -20,7 +20,13 @@ function_id names_java_method(struct names *names, const char *class_name, const
 
 frame_id names_frame(struct names *names, function_id function, enum frame_kind kind, uint16_t line)
 {
-    struct frame frame = {function, line, (uint8_t)kind, SPELLING_BY_OPTIONS};
+    struct frame frame = {.function = function, .line = line, .kind = (uint8_t)kind};
+    return pool_intern(&names->frames, &frame, sizeof(frame));
+}
+
+frame_id names_inferred_frame(struct names *names, function_id function, uint16_t line)
+{
+    struct frame frame = {.function = function, .line = line, .kind = FRAME_INLINED, .is_inferred = true};
     return pool_intern(&names->frames, &frame, sizeof(frame));
 }
 

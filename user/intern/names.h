@@ -42,7 +42,10 @@ enum frame_spelling { SPELLING_BY_OPTIONS, SPELLING_PLAIN, SPELLING_WITH_KIND };
 struct frame {
     function_id function;
     uint16_t line; /* 0: unknown */
-    uint8_t kind, spelling;
+    uint8_t kind;
+    /* The bit fields fill their byte, because frames are compared as bytes. */
+    uint8_t spelling : 7;
+    uint8_t is_inferred : 1; /* the JVM has no record that this inlined method was running */
 };
 
 struct names {
@@ -53,6 +56,8 @@ function_id names_function(struct names *names, const char *owner, const char *n
 function_id names_java_method(struct names *names, const char *class_name, const char *name,
                               const char *signature, const char *source_file, unsigned flags);
 frame_id names_frame(struct names *names, function_id function, enum frame_kind kind, uint16_t line);
+/* An inlined method that hotwalk has worked out from the machine code. */
+frame_id names_inferred_frame(struct names *names, function_id function, uint16_t line);
 /* A frame that is only a name. */
 frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char *name);
 /* For a function that could not be named when its frames were made. It does not merge with a namesake. */
