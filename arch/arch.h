@@ -2,7 +2,7 @@
  * and is compiled for every host, so any snapshot can be walked anywhere. */
 #pragma once
 
-#include "arch/instruction.h"
+#include "arch/operation.h"
 #include "arch/rule.h"
 
 /* Where HotSpot keeps things in an interpreted frame, in words from its fp. */
@@ -26,6 +26,7 @@ struct arch {
 
     /* HotSpot's conventions in generated code */
     uint8_t java_thread, bcp, exception_pc;
+    uint8_t trap_request;  /* tells an uncommon trap its reason */
     int call_wrapper_slot; /* in an entry frame, in words from its fp */
     struct interpreter_slots (*interpreter_slots)(int jdk);
     uint8_t (*sender_sp_register)(int jdk);
@@ -34,6 +35,8 @@ struct arch {
     void (*load_registers)(const uint64_t *saved, struct registers *registers);
     /* Fails on bytes that are no instruction, or only the start of one. */
     bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *instruction);
+    /* The same, for what compiled Java code does with the instruction. */
+    bool (*describe)(const uint8_t *code, size_t size, uint64_t address, struct operation *operation);
     /* Optional. Whether the indirect jump that ends `code` goes into the instructions that follow it. */
     bool (*is_jump_into_sequel)(const uint8_t code[JUMP_CONTEXT_SIZE]);
     /* If `code` is the trampoline that ends a signal handler, gives the rule that restores the interrupted

@@ -1,9 +1,10 @@
 #!/bin/sh
-# Installs what is missing for each named purpose: build, demo, test, static, deb, image, deploy, fuzz, vm or lint. Knows Debian and its relatives.
+# Installs what is missing for each named purpose: build, demo, test, accuracy, weights, static, deb, image, deploy, fuzz, vm or lint. Knows Debian and its relatives.
 set -eu
 cd "$(dirname "$0")/.."
 
-jdks=${HOTWALK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hotwalk}/jdks
+cache=${HOTWALK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hotwalk}
+jdks=$cache/jdks
 
 install_packages() {
     if ! command -v dpkg-query >/dev/null; then
@@ -43,6 +44,17 @@ install_jdks() {
     done
 }
 
+install_spring() {
+    pom=tests/workloads/spring/pom.xml
+    ! cmp -s "$pom" "$cache/spring/pom.xml" || return 0
+    echo "Installing Spring Boot in $cache/spring"
+    install_command mvn maven
+    rm -rf "$cache/spring"
+    mvn -q -B -f "$pom" org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
+        -DoutputDirectory="$cache/spring"
+    cp "$pom" "$cache/spring/"
+}
+
 install_node_modules() {
     install_command npm npm
     if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
@@ -69,6 +81,13 @@ for purpose; do
         install_jdks
         install_node_modules
         ;;
+    accuracy)
+        install_packages libh2-java
+        install_spring
+        ;;
+    weights)
+        install_packages python3-numpy python3-scipy
+        ;;
     static)
         install_packages lld debian-archive-keyring
         ;;
@@ -93,7 +112,7 @@ for purpose; do
         install_packages clang-format clang-tidy shellcheck black flake8
         ;;
     *)
-        echo "usage: $0 build|demo|test|static|deb|image|deploy|fuzz|vm|lint..." >&2
+        echo "usage: $0 build|demo|test|accuracy|weights|static|deb|image|deploy|fuzz|vm|lint..." >&2
         exit 2
         ;;
     esac

@@ -14,7 +14,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(TEST_BUILD)/fuzz/%,$(wildcard tests/fuzz/
 FUZZED_SOURCES := tests/replay/fixture.c $(wildcard arch/*.c arch/*/*.c $(patsubst %,user/%/*.c,base hotspot input intern native output profile target unwind wire))
 JAVA_SOURCES := $(wildcard tests/workloads/*.java tests/workloads/*/*.java tests/tools/*.java)
 
-.PHONY: test test-deploy fuzz test-vm guest-programs test-programs workloads bench accuracy fixtures lint format
+.PHONY: test test-deploy fuzz test-vm guest-programs test-programs workloads bench accuracy leaf-weights fixtures lint format
 
 test:
 	@deploy/dependencies.sh build test
@@ -41,9 +41,15 @@ guest-programs:
 
 fixtures: guest-programs
 bench accuracy fixtures:
-	@deploy/dependencies.sh build test
-	@$(MAKE) -s -j$(shell nproc) workloads $(TEST_BUILD)/floor $(TEST_BUILD)/record-fixture
+	@deploy/dependencies.sh build test $(filter accuracy,$@)
+	@$(MAKE) -s -j$(shell nproc) workloads $(addprefix $(TEST_BUILD)/,floor record-fixture judge-leaves)
 	@$(PYTHON) -m $(if $(filter bench,$@),bench,$(if $(filter accuracy,$@),bench.accuracy,replay.record)) $(ARGS)
+
+# Debian's NumPy is for Debian's Python, which need not be the first on the path.
+leaf-weights:
+	@deploy/dependencies.sh build test accuracy weights
+	@$(MAKE) -s -j$(shell nproc) workloads $(TEST_BUILD)/judge-leaves
+	@$(PYTHON:python3=/usr/bin/python3) -m bench.leaf_weights $(BUILD)/leaf-examples
 
 SOURCE_FILES = $(shell find arch bpf deploy tests user vmlinux -name '*.$(1)')
 FORMATTED_BY_CLANG = $(foreach type,c h java,$(call SOURCE_FILES,$(type)))
@@ -76,7 +82,7 @@ format:
 	@$(PRETTIER) --write $(FORMATTED_BY_PRETTIER)
 
 workloads: $(BUILD)/hotwalk $(TEST_BUILD)/classes/.built $(NATIVE_WORKLOADS)
-test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture $(addprefix $(TEST_BUILD)/,native/stand_in native/musl_threads find-slot)
+test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture $(addprefix $(TEST_BUILD)/,native/stand_in native/musl_threads find-slot judge-leaves)
 
 $(TEST_BUILD)/classes/.built: $(JAVA_SOURCES) tests/support/workloads.py
 	$(PYTHON) -m support.workloads
@@ -101,6 +107,10 @@ $(TEST_BUILD)/replay-fixture: $(addprefix $(BUILD)/sanitized/,tests/replay/repla
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 
 $(TEST_BUILD)/record-fixture: $(addprefix $(BUILD)/,tests/replay/record.o tests/replay/fixture.o $(LIBRARY_SOURCES:.c=.o) $(MESSAGES:=.o))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(TEST_BUILD)/judge-leaves: $(addprefix $(BUILD)/,tests/tools/judge_leaves.o tests/tools/hidden_records.o tests/tools/leaf_examples.o $(LIBRARY_SOURCES:.c=.o) $(MESSAGES:=.o))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 

@@ -2,7 +2,18 @@
 
 #include "arch/arch.h"
 
-enum { X0, X3 = 3, X13 = 13, X19 = 19, X22 = 22, X28 = 28, X29, X30, SP };
+enum { X0, X1, X3 = 3, X13 = 13, X19 = 19, X22 = 22, X28 = 28, X29, X30, SP };
 
 bool aarch64_is_jump_into_sequel(const uint8_t code[JUMP_CONTEXT_SIZE]);
+static inline uint32_t bits(uint32_t word, unsigned lowest, unsigned width)
+{
+    return word >> lowest & ((1U << width) - 1);
+}
+
+static inline int64_t signed_bits(uint32_t word, unsigned lowest, unsigned width)
+{
+    return (int64_t)((uint64_t)bits(word, lowest, width) << (64 - width)) >> (64 - width);
+}
+
 bool aarch64_decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *instruction);
+bool aarch64_describe(const uint8_t *code, size_t size, uint64_t address, struct operation *operation);

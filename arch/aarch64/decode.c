@@ -2,16 +2,6 @@
  * are stripped when a return address is used. */
 #include "arch/aarch64/aarch64.h"
 
-static uint32_t bits(uint32_t word, unsigned lowest, unsigned width)
-{
-    return word >> lowest & ((1U << width) - 1);
-}
-
-static int64_t signed_bits(uint32_t word, unsigned lowest, unsigned width)
-{
-    return (int64_t)((uint64_t)bits(word, lowest, width) << (64 - width)) >> (64 - width);
-}
-
 /* Number 31 is sp in addresses and a few sums, and the zero register everywhere else. */
 static unsigned or_zero(unsigned number)
 {

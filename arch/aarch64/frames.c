@@ -71,11 +71,13 @@ const struct arch arch_aarch64 = {
     .java_thread = X28,
     .bcp = X22,
     .exception_pc = X3,
+    .trap_request = X1,
     .call_wrapper_slot = -8,
     .interpreter_slots = interpreter_slots,
     .sender_sp_register = sender_sp_register,
     .load_registers = load_registers,
     .decode = aarch64_decode,
+    .describe = aarch64_describe,
     .is_jump_into_sequel = aarch64_is_jump_into_sequel,
     .signal_return_rule = signal_return_rule,
     /* Linux maps nothing above 48 bits unless asked to, and signatures lie above the address. */

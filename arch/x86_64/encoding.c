@@ -77,6 +77,7 @@ static uint8_t take_prefixes(struct reader *reader, struct encoding *encoding)
         reader->rex = (byte & 0xf0) == 0x40 ? byte : 0;
         reader->short_operand |= byte == 0x66;
         reader->short_address |= byte == 0x67;
+        encoding->is_locked |= byte == 0xf0;
         encoding->has_segment |= byte == 0x64 || byte == 0x65;
     }
     return byte;
@@ -134,7 +135,8 @@ static void take_modrm(struct reader *reader, struct encoding *encoding)
     }
     if (base == RSP) {
         uint8_t sib = take_byte(reader);
-        encoding->has_index = extend(reader, sib >> 3, REX_X) != RSP;
+        encoding->index = extend(reader, sib >> 3, REX_X);
+        encoding->has_index = encoding->index != RSP;
         base = sib & 7;
     }
     bool has_base = mode != 0 || base != RBP;

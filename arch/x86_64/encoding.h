@@ -11,12 +11,14 @@ struct encoding {
     bool is_vector; /* has a VEX or EVEX prefix */
     bool is_wide;   /* has 64-bit operands */
     bool has_rex;
+    bool is_locked;
     bool has_segment;        /* addresses through fs or gs */
     uint8_t opcode_register; /* the one in the opcode's low bits */
     uint8_t reg;             /* ModRM's, which for some opcodes picks the operation */
     uint8_t rm;              /* REGISTER_NONE for a memory operand */
     uint8_t base;            /* of a memory operand; REGISTER_NONE if absolute or relative to pc */
     bool has_index;
+    uint8_t index;
     int32_t displacement;
     int64_t immediate;
 };

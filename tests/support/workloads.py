@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support import jdks
-from support.paths import CLASSES, ROOT, WORKLOADS
+from support.paths import CACHE, CLASSES, ROOT, WORKLOADS
 
 LIFETIME = "600"  # seconds; a workload that nobody ends stops by itself
 
@@ -22,6 +22,8 @@ JETTY = jars(
 )
 LUCENE = jars("java/lucene-core-8*.jar")
 CLOJURE = jars("java/clojure.jar", "java/spec.alpha.jar", "java/core.specs.alpha.jar")
+H2 = jars("java/h2.jar")
+SPRING = tuple(sorted((CACHE / "spring").glob("*.jar")))
 
 KEEP_RECOMPILING = ("-XX:PerMethodRecompilationCutoff=-1", "-XX:PerBytecodeRecompilationCutoff=-1")
 FULL_EXCEPTIONS = ("-XX:-OmitStackTraceInFastThrow",)
@@ -61,6 +63,24 @@ def accuracy_suite(version):
     }
 
 
+def real_programs():
+    """They need JDK 17, and what `dependencies.sh accuracy` installs."""
+    suite = accuracy_suite(17)
+    return {
+        **{name: suite[name] for name in ("javac", "lucene", "tomcat", "clojure")},
+        "h2": simple("H2Load", jars=H2),
+        "spring": simple("shop.SpringLoad", jars=SPRING),
+    }
+
+
+def compile_spring():
+    """Apart from the others, since only the benchmarks have its jars."""
+    class_path = ":".join(map(str, SPRING))
+    source = WORKLOADS / "spring/SpringLoad.java"
+    javac = jdks.newest().tool("javac")
+    subprocess.run([javac, "--release", "17", "-cp", class_path, "-d", CLASSES, source], check=True)
+
+
 def compile_all(*flags):
     """Each source is compiled for the oldest JDK that can run it. Those that need a newer JDK than there is are left out."""
     libraries = WORKLOADS / "libraries"
@@ -69,7 +89,7 @@ def compile_all(*flags):
             8,
             [
                 *WORKLOADS.glob("*.java"),
-                *(libraries / f"{name}Load.java" for name in ("Web", "Jetty", "Lucene")),
+                *(libraries / f"{name}Load.java" for name in ("Web", "Jetty", "Lucene", "H2")),
             ],
         ),
         (11, [libraries / "TomcatLoad.java"]),

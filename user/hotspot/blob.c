@@ -68,6 +68,8 @@ static bool read_method_parts(const struct vm *vm, struct cursor *header, struct
 
     blob->stubs = part_get(header, blob->start, &layout->stubs);
     blob->constants = part_get(header, blob->start, &layout->constants);
+    blob->null_checks = part_get(header, blob->start, &layout->null_checks_start);
+    blob->null_checks_size = part_get(header, blob->start, &layout->null_checks_end) - blob->null_checks;
     blob->original_pc_offset = (int32_t)field_get_signed(header, layout->nmethod_original_pc);
     blob->deopt_handlers[0] = part_get(header, blob->start, &layout->deopt_handler);
     blob->deopt_handlers[1] = part_get(header, blob->start, &layout->deopt_handler_for_handles);
@@ -151,7 +153,7 @@ const uint8_t *blob_code(const struct vm *vm, struct blob *blob)
 void blob_free(struct blob *blob)
 {
     scopes_free(&blob->scopes);
-    vector_free(&blob->loops);
+    free(blob->flow_graph);
     free(blob->code);
     free(blob);
 }

@@ -22,11 +22,6 @@ struct blob_identity {
     uint64_t name, size, method, compile_id;
 };
 
-struct loop {
-    uint32_t start, end; /* offsets in the code */
-    uint32_t scope;      /* of its safepoint poll */
-};
-
 struct blob {
     struct freshness freshness;
     enum lifetime lifetime;
@@ -46,8 +41,8 @@ struct blob {
     bool is_precise; /* has records between safepoints */
     struct scopes scopes;
     uint8_t *code; /* copied on demand */
-    VECTOR(struct loop) loops;
-    bool are_loops_known;
+    uint64_t null_checks, null_checks_size; /* the implicit exception table, in the target */
+    struct flow_graph *flow_graph; /* one allocation, made on demand */
 };
 
 /* Returns NULL if there is no blob at the address. */

@@ -61,6 +61,11 @@ PART(scopes_start, "_immutable_data _scopes_data_offset | _scopes_data_begin | _
 PART(scopes_end, "_immutable_data _immutable_data_size | _scopes_pcs_offset")
 PART(metadata,
      "_mutable_data _relocation_size | ?_immutable_data _data_offset _metadata_offset | _metadata_offset")
+PART(null_checks_start, "_immutable_data _nul_chk_table_offset | _nul_chk_table_offset | -")
+PART(null_checks_end, "_immutable_data _handler_table_offset | _nmethod_end_offset | -")
+NUMBER(reason_predicate, "Deoptimization::Reason_predicate | -")
+NUMBER(reason_profile_predicate, "Deoptimization::Reason_profile_predicate | -")
+NUMBER(reason_loop_limit, "Deoptimization::Reason_loop_limit_check | -")
 FIELD(record_pc, "PcDesc _pc_offset")
 FIELD(record_scope, "PcDesc _scope_decode_offset")
 SIZE(record_size, "PcDesc")

@@ -1,12 +1,15 @@
-/* Chooses the inlined methods to report for a pc that has no record of its own. */
+/* With default flags the JVM records which inlined methods are active only at calls and polls, and most samples
+ * fall between those. This chooses the methods to report for such a pc: it gathers evidence from the code around
+ * the pc, weighs it, and goes as deep into the inlined calls as is likely to be right. See docs/inlining.md. */
 #pragma once
 
 #include "hotspot/blob.h"
+#include "hotspot/methods.h"
 
 struct leaf {
-    uint32_t scope;       /* NO_SCOPE: only the compiled method itself is certain */
-    uint32_t other_scope; /* the same method at another bci, when the pc lies somewhere between the two */
-    bool is_coarse;       /* a method that was inlined here may be missing */
+    uint32_t scope;   /* NO_SCOPE: the compiled method itself, without a line */
+    bool is_inferred; /* no record says so */
+    bool has_no_line; /* the scope's bci does not apply */
 };
 
-struct leaf leaf_choose(const struct vm *vm, struct blob *nmethod, uint64_t pc);
+struct leaf leaf_choose(struct methods *methods, struct blob *nmethod, uint64_t pc);

@@ -135,8 +135,10 @@ static struct method *read_method(const struct vm *vm, uint64_t address)
 
 static void free_method(void *method)
 {
-    if (method)
+    if (method) {
         free(((struct method *)method)->interpreted_frames);
+        free(((struct method *)method)->bytecode_kinds);
+    }
     free(method);
 }
 

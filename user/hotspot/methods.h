@@ -12,6 +12,7 @@ struct method {
     uint32_t bytecode_size;
     function_id function;
     frame_id *interpreted_frames; /* by bytecode index, made on demand */
+    uint8_t *bytecode_kinds;      /* likewise; see bytecodes.h */
     size_t line_count;
     struct line_start {
         uint16_t bci, line;

@@ -10,6 +10,12 @@ struct decoder {
     uint32_t method_count;
 };
 
+static uint32_t hash_call(const struct scope *caller, uint32_t method)
+{
+    uint64_t key = (uint64_t)caller->call << 32 | (uint32_t)caller->bci << 16 | (method & 0xffff);
+    return (uint32_t)((key ^ key >> 29) * 0x9e3779b97f4a7c15U >> 32) | 1;
+}
+
 /* A scope opens with its caller's offset, its method's index and its bci, the last two counted from 1.
  * Callers are written first, so offsets fall along a chain. */
 static uint32_t decode_scope(struct decoder *decoder, uint32_t offset, unsigned depth)
@@ -27,7 +33,8 @@ static uint32_t decode_scope(struct decoder *decoder, uint32_t offset, unsigned 
         return decoder->data.overran = true, NO_SCOPE;
 
     caller = caller ? decode_scope(decoder, caller, depth + 1) : NO_SCOPE;
-    vector_push(&decoder->scopes, (struct scope){caller, method - 1, (int32_t)(bci - 1), offset});
+    uint32_t call = caller == NO_SCOPE ? 0 : hash_call(&decoder->scopes.items[caller], method);
+    vector_push(&decoder->scopes, (struct scope){caller, method - 1, (int32_t)(bci - 1), offset, call});
     if (method > decoder->method_count)
         decoder->method_count = method;
     decoder->index_at[offset] = (uint32_t)decoder->scopes.count;
@@ -74,6 +81,7 @@ bool scopes_read(struct scopes *scopes, const struct vm *vm, struct cursor *head
     free(bytes);
 
     scopes->scopes = alloc_resize(decoder.scopes.items, decoder.scopes.count, sizeof(struct scope));
+    scopes->scope_count = (uint32_t)decoder.scopes.count;
     scopes->methods = alloc_resize(NULL, decoder.method_count, sizeof(uint64_t));
     return is_read && !decoder.data.overran &&
            memory_read(vm->memory, part_get(header, address, &layout->metadata), scopes->methods,

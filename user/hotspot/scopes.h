@@ -10,6 +10,7 @@ struct scope {
     uint32_t method; /* an index into `methods` */
     int32_t bci;
     uint32_t offset; /* in the data */
+    uint32_t call;   /* a hash that is the same for all scopes of one inlined call, whatever their bci */
 };
 
 struct scopes {
@@ -19,7 +20,7 @@ struct scopes {
     } * records;
     struct scope *scopes;
     uint64_t *methods;
-    uint32_t record_count;
+    uint32_t record_count, scope_count;
     uint32_t data_size;
     uint64_t data; /* in the target */
 };

@@ -1,18 +1,13 @@
 #include "hotspot/leaf.h"
 #include "unwind/site.h"
 
-static bool add_frame(struct site_draft *draft, uint64_t method_address, enum frame_kind kind,
-                      const int32_t *bci, const int32_t *other_bci)
+static bool add_own_frame(struct site_draft *draft, const struct blob *blob)
 {
-    const struct method *method = methods_find(&draft->jvm->methods, method_address);
+    const struct method *method = methods_find(&draft->jvm->methods, blob->identity.method);
 
-    if (!method)
-        return false;
-    uint16_t line = bci ? method_line(method, *bci) : 0;
-    if (other_bci && *other_bci != *bci && method_line(method, *other_bci) != line)
-        line = 0;
-    vector_push(&draft->frames, names_frame(draft->names, method->function, kind, line));
-    return true;
+    if (method)
+        vector_push(&draft->frames, names_frame(draft->names, method->function, blob->frame_kind, 0));
+    return method;
 }
 
 static bool add_frames(struct site_draft *draft, const struct blob *blob, struct leaf leaf)
@@ -20,20 +15,19 @@ static bool add_frames(struct site_draft *draft, const struct blob *blob, struct
     const struct scopes *scopes = &blob->scopes;
 
     if (leaf.scope == NO_SCOPE)
-        return add_frame(draft, blob->identity.method, blob->frame_kind, NULL, NULL);
+        return add_own_frame(draft, blob);
     for (uint32_t index = leaf.scope; index != NO_SCOPE; index = scopes->scopes[index].caller) {
         const struct scope *scope = &scopes->scopes[index];
-        if (!add_frame(draft, scopes->methods[scope->method],
-                       scope->caller == NO_SCOPE ? blob->frame_kind : FRAME_INLINED, &scope->bci,
-                       index == leaf.scope ? &scopes->scopes[leaf.other_scope].bci : NULL))
+        const struct method *method = methods_find(&draft->jvm->methods, scopes->methods[scope->method]);
+        if (!method)
             return false;
+        uint16_t line = index == leaf.scope && leaf.has_no_line ? 0 : method_line(method, scope->bci);
+        vector_push(&draft->frames,
+                    scope->caller == NO_SCOPE ? names_frame(draft->names, method->function, blob->frame_kind, line)
+                    : leaf.is_inferred        ? names_inferred_frame(draft->names, method->function, line)
+                                              : names_frame(draft->names, method->function, FRAME_INLINED, line));
     }
     return true;
-}
-
-static bool add_own_frame(struct site_draft *draft, const struct blob *blob)
-{
-    return add_frames(draft, blob, (struct leaf){.scope = NO_SCOPE});
 }
 
 /* The frame is complete wherever the JVM has recorded a safepoint: after a call, or at a poll. */
@@ -170,7 +164,7 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
     if (!draft->is_top && scope != NO_SCOPE) {
         site->kind = SITE_FIXED_FRAME;
         site->is_java_return = true;
-        return add_frames(draft, blob, (struct leaf){scope, scope, false});
+        return add_frames(draft, blob, (struct leaf){.scope = scope});
     }
 
     /* The exception and deoptimization handlers run on the method's frame, and hand it over as it is. */
@@ -189,7 +183,7 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
     if (site->kind != SITE_FIXED_FRAME && draft->is_top)
         return add_own_frame(draft, blob);
 
-    struct leaf leaf = leaf_choose(&draft->jvm->vm, blob, pc);
-    site->is_coarse = leaf.is_coarse;
+    struct leaf leaf = leaf_choose(&draft->jvm->methods, blob, pc);
+    site->is_coarse = leaf.is_inferred;
     return add_frames(draft, blob, leaf);
 }

@@ -1,0 +1,32 @@
+/* An inlined method that has no multiplication cannot be the source of a multiplying instruction. To use such
+ * evidence, this sorts a method's bytecodes by the work that they compile to. */
+#pragma once
+
+#include "hotspot/methods.h"
+
+enum bytecode_kind {
+    BYTECODE_OTHER, /* or an operand */
+    BYTECODE_GET_FIELD,
+    BYTECODE_PUT_FIELD,
+    BYTECODE_PUT_REFERENCE, /* in a field or an array, behind the collector's barriers */
+    BYTECODE_STATIC_FIELD,
+    BYTECODE_LOAD_ELEMENT,
+    BYTECODE_STORE_ELEMENT,
+    BYTECODE_LENGTH,
+    BYTECODE_ADD,
+    BYTECODE_MULTIPLY,
+    BYTECODE_SHIFT,
+    BYTECODE_LOGIC,
+    BYTECODE_FLOAT,
+    BYTECODE_BRANCH,
+    BYTECODE_LOOP, /* a branch or a jump backwards */
+    BYTECODE_CALL, /* without a choice of method */
+    BYTECODE_VIRTUAL_CALL,
+    BYTECODE_NEW,
+    BYTECODE_TYPE_CHECK,
+    BYTECODE_MONITOR,
+    BYTECODE_KIND_COUNT,
+};
+
+/* The kind at each bci, kept with the method. Bytecodes that cannot be read are all BYTECODE_OTHER. */
+const uint8_t *bytecodes_kinds(const struct vm *vm, struct method *method);

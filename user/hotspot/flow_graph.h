@@ -1,0 +1,48 @@
+/* With default flags an nmethod has records only at calls and polls, which are far apart. But most of its checks
+ * can fail, and the code that handles the failure makes a call whose record describes the check. That makes the
+ * check a landmark: an instruction on the hot path whose scope is known.
+ *
+ * The flow graph is made in one pass over the code. Its nodes are the landmarks and the instructions that
+ * transfer control, in the order of their addresses. */
+#pragma once
+
+#include "hotspot/blob.h"
+
+enum landmark_kind {
+    LANDMARK_CALL,
+    LANDMARK_POLL,
+    LANDMARK_NULL_CHECK, /* an access that is in the implicit exception table */
+    /* Branches to a call that returns, such as the slow path of an allocation, and that call */
+    LANDMARK_BRANCH_TO_CALL,
+    LANDMARK_CALL_AFTER_BRANCH,
+    /* Branches to an uncommon trap, by its reason */
+    LANDMARK_NULL_TRAP,
+    LANDMARK_RANGE_TRAP,
+    LANDMARK_CLASS_TRAP,
+    LANDMARK_LOOP_TRAP, /* a check that has been moved in front of a loop, and has the loop's scope */
+    LANDMARK_OTHER_TRAP,
+    LANDMARK_KIND_COUNT,
+};
+
+enum { NO_NODE = UINT32_MAX };
+
+struct flow_node {
+    uint32_t offset;
+    uint32_t scope;  /* NO_SCOPE unless it is a landmark */
+    uint32_t target; /* the offset that it may go to */
+    /* The first node from the target on. NO_NODE if there is no target, or it only handles a failed check. */
+    uint32_t target_node;
+    uint32_t first_source, next_source; /* lists the nodes whose target_node this one is */
+    uint8_t length, flow, kind;
+    bool falls_through;
+};
+
+struct flow_graph {
+    uint32_t count;
+    struct flow_node nodes[];
+};
+
+/* Made at the first call, and kept with the nmethod. NULL if its code cannot be read. */
+const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod);
+/* The index of the first node at or after `offset`; count if there is none. */
+uint32_t flow_graph_search(const struct flow_graph *graph, uint32_t offset);

@@ -1,0 +1,60 @@
+/* Which inlined calls may be running at a pc, and what speaks for each.
+ *
+ * The candidates are the calls that are active at the nearest landmarks. The evidence is a list of features, each
+ * the number of one plain fact, such as "the second landmark ahead is in a callee of this candidate". What a fact
+ * is worth is left to leaf_model.h. A change to the features needs new weights: see docs/inlining.md. */
+#pragma once
+
+#include "hotspot/bytecodes.h"
+#include "hotspot/data_flow.h"
+#include "hotspot/landmarks.h"
+
+/* Where a landmark is, seen from a candidate. */
+enum relation { IN_ITSELF, IN_CALLEE, IN_DEEPER_CALLEE, RELATION_COUNT };
+
+enum { MAGNITUDES = 10, FORKS = 3, NEIGHBOURS = 5, SORTS = OPERATION_KIND_COUNT + 3 * ACCESS_COUNT };
+
+/* Never made: the offset of a byte in it is the number of a feature. */
+struct feature_space {
+    /* Of the pc */
+    char is_c1[2], loop[3];
+    char neighbour[NEIGHBOURS][SORTS], sampled[SORTS], user[SORTS], giver[SORTS];
+    char end[DIRECTION_COUNT][MAGNITUDES];
+    char first_kind[DIRECTION_COUNT][LANDMARK_KIND_COUNT], first_distance[DIRECTION_COUNT][MAGNITUDES];
+    char first_link[DIRECTION_COUNT][LINK_COUNT];
+    /* Of a candidate and a landmark */
+    char rank[DIRECTION_COUNT][RELATION_COUNT][MAX_LANDMARKS];
+    char in_loop[DIRECTION_COUNT][RELATION_COUNT][2];
+    char link[DIRECTION_COUNT][RELATION_COUNT][LINK_COUNT];
+    /* Of a candidate and its nearest landmark on each side */
+    char kind[DIRECTION_COUNT][RELATION_COUNT][LANDMARK_KIND_COUNT];
+    char distance[DIRECTION_COUNT][RELATION_COUNT][MAGNITUDES];
+    char forks[DIRECTION_COUNT][RELATION_COUNT][FORKS];
+    char bytecode[DIRECTION_COUNT][2][BYTECODE_KIND_COUNT];
+    char caller_has_nearer[DIRECTION_COUNT];
+    /* Of a candidate */
+    char is_root[2], size[MAGNITUDES], order[6], gap[MAGNITUDES];
+    char has_between[BYTECODE_KIND_COUNT], fits[3];
+};
+
+enum { MAX_CANDIDATES = 32, NO_CANDIDATE = MAX_CANDIDATES, MAX_FEATURES = 160 };
+
+struct features {
+    uint16_t numbers[MAX_FEATURES];
+    unsigned count;
+};
+
+struct candidate {
+    uint32_t scope;  /* that of its nearest landmark */
+    unsigned caller; /* an earlier candidate; NO_CANDIDATE for the first, which is the compiled method */
+    struct features features;
+};
+
+struct evidence {
+    struct features shared; /* of the pc itself */
+    struct candidate candidates[MAX_CANDIDATES];
+    unsigned count; /* 0 if there is no landmark near */
+};
+
+void leaf_evidence_gather(struct methods *methods, struct blob *nmethod, uint32_t offset,
+                          struct evidence *evidence);
