@@ -1,22 +1,6 @@
 #include "tests/tools/hidden_records.h"
 
-#include "base/map.h"
-
-/* In JDK 8 a set is a count, a capacity and a pointer to pointers to maps, which begin with their pc. Later
- * it is a count and a size, followed by a pc and an offset for each map. */
-static void read_safepoints(const struct vm *vm, const struct blob *nmethod, struct map *safepoints)
-{
-    uint64_t set = field_read(vm->memory, nmethod->start, vm->layout.blob_oop_maps);
-    uint64_t count = field_read(vm->memory, set, vm->layout.oop_map_count);
-    bool has_pointers = vm->layout.jdk == 8;
-    struct cursor maps = vm_copy(vm, has_pointers ? memory_read_word(vm->memory, set + 8) : set + 8, 8 * count);
-
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t word = cursor_take(&maps, 8);
-        map_put(safepoints, has_pointers ? memory_read_integer(vm->memory, word, 4) : (uint32_t)word, safepoints);
-    }
-    vm_release(&maps);
-}
+#include "hotspot/safepoints.h"
 
 /* Callers come before their callees, and still do afterwards. */
 static void drop_unused_scopes(struct scopes *scopes)
@@ -41,16 +25,11 @@ static void drop_unused_scopes(struct scopes *scopes)
 
 void hide_records(const struct vm *vm, struct blob *nmethod)
 {
+    const struct scopes *safepoints = safepoints_of(vm, nmethod);
     struct scopes *scopes = &nmethod->scopes;
-    struct map safepoints = {0};
-    uint32_t kept = 0;
 
-    read_safepoints(vm, nmethod, &safepoints);
-    for (uint32_t i = 0; i < scopes->record_count; i++)
-        if (map_get(&safepoints, scopes->records[i].offset))
-            scopes->records[kept++] = scopes->records[i];
-    scopes->record_count = kept;
+    memmove(scopes->records, safepoints->records, safepoints->record_count * sizeof(*scopes->records));
+    scopes->record_count = safepoints->record_count;
     drop_unused_scopes(scopes);
     nmethod->is_precise = false;
-    map_clear(&safepoints, NULL);
 }

@@ -82,9 +82,9 @@ static bool read_method_parts(const struct vm *vm, struct cursor *header, struct
         return false;
 
     /* Every safepoint has an oop map and a record. */
-    uint64_t safepoints =
-        field_read(vm->memory, field_get(header, layout->blob_oop_maps), layout->oop_map_count);
-    blob->is_precise = blob->scopes.record_count > safepoints;
+    blob->oop_maps = field_get(header, layout->blob_oop_maps);
+    blob->oop_map_count = field_read(vm->memory, blob->oop_maps, layout->oop_map_count);
+    blob->is_precise = blob->scopes.record_count > blob->oop_map_count;
     return true;
 }
 
@@ -153,6 +153,7 @@ const uint8_t *blob_code(const struct vm *vm, struct blob *blob)
 void blob_free(struct blob *blob)
 {
     scopes_free(&blob->scopes);
+    free(blob->safepoints.records);
     free(blob->flow_graph);
     free(blob->code);
     free(blob);

@@ -107,3 +107,14 @@ const uint8_t *bytecodes_kinds(const struct vm *vm, struct method *method)
     vm_release(&code);
     return kinds;
 }
+
+unsigned bytecodes_between(const struct method *method, int64_t start, int64_t end)
+{
+    enum { LONGEST_LOOK = 96 };
+    unsigned set = 0;
+
+    end = end < method->bytecode_size ? end : method->bytecode_size;
+    for (int64_t bci = start < 0 ? 0 : start; bci < end && bci < start + LONGEST_LOOK; bci++)
+        set |= 1U << method->bytecode_kinds[bci];
+    return set & ~(1U << BYTECODE_OTHER);
+}

@@ -1,6 +1,7 @@
 #include "hotspot/flow_graph.h"
 
 #include "base/sorted.h"
+#include "hotspot/safepoints.h"
 
 /* HotSpot's own limit on an nmethod is lower. */
 enum { MAX_CODE_SIZE = 1 << 20, MAX_JUMPS_TO_HANDLER = 3 };
@@ -168,10 +169,11 @@ const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod
         return nmethod->flow_graph;
     vector_reserve(&checks, 1);
     read_null_checks(vm, nmethod, &checks);
+    const struct scopes *safepoints = safepoints_of(vm, nmethod);
     struct scan scan = {.vm = vm,
                         .nmethod = nmethod,
-                        .record = nmethod->scopes.records,
-                        .records_end = nmethod->scopes.records + nmethod->scopes.record_count,
+                        .record = safepoints->records,
+                        .records_end = safepoints->records + safepoints->record_count,
                         .check = checks.items,
                         .checks_end = checks.items + checks.count};
     vector_reserve(&scan.nodes, size / 16);

@@ -168,17 +168,6 @@ static void add_landmark_facts(struct gathering *gathering, enum direction direc
     }
 }
 
-/* Long methods have a little of everything, so a look at their start says as much as the whole. */
-static unsigned kinds_between(const uint8_t *kinds, uint32_t size, int64_t start, int64_t end)
-{
-    enum { LONGEST_LOOK = 96 };
-    unsigned set = 0;
-
-    for (int64_t bci = start < 0 ? 0 : start; bci < end && bci < size && bci < start + LONGEST_LOOK; bci++)
-        set |= 1U << kinds[bci];
-    return set & ~(1U << BYTECODE_OTHER);
-}
-
 static void add_bytecode_facts(struct gathering *gathering, const struct nearest *nearest, struct method *method,
                                struct features *features)
 {
@@ -186,8 +175,8 @@ static void add_bytecode_facts(struct gathering *gathering, const struct nearest
     uint32_t size = method->bytecode_size;
     int64_t start = nearest[BEHIND].landmark ? nearest[BEHIND].bci : 0;
     int64_t end = nearest[AHEAD].landmark && nearest[AHEAD].bci >= start ? nearest[AHEAD].bci : (int64_t)size;
-    unsigned between = kinds_between(kinds, size, start + (nearest[BEHIND].landmark != NULL), end);
-    unsigned whole = between | kinds_between(kinds, size, 0, size);
+    unsigned between = bytecodes_between(method, start + (nearest[BEHIND].landmark != NULL), end);
+    unsigned whole = between | bytecodes_between(method, 0, size);
     unsigned sources = sources_of(&gathering->flow.steps[gathering->flow.sampled].operation);
 
     ADD(features, size[magnitude(size)]);

@@ -1,4 +1,5 @@
-#include "hotspot/leaf.h"
+#include "hotspot/leaf_call.h"
+#include "hotspot/safepoints.h"
 #include "unwind/site.h"
 
 static bool add_own_frame(struct site_draft *draft, const struct blob *blob)
@@ -160,8 +161,9 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
         return true;
     }
 
-    uint32_t scope = scopes_at(&blob->scopes, (uint32_t)(pc - blob->code_start));
-    if (!draft->is_top && scope != NO_SCOPE) {
+    uint32_t scope = draft->is_top ? NO_SCOPE
+                                   : scopes_at(safepoints_of(&draft->jvm->vm, blob), (uint32_t)(pc - blob->code_start));
+    if (scope != NO_SCOPE) {
         site->kind = SITE_FIXED_FRAME;
         site->is_java_return = true;
         return add_frames(draft, blob, (struct leaf){.scope = scope});
@@ -183,7 +185,7 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
     if (site->kind != SITE_FIXED_FRAME && draft->is_top)
         return add_own_frame(draft, blob);
 
-    struct leaf leaf = leaf_choose(&draft->jvm->methods, blob, pc);
-    site->is_coarse = leaf.is_inferred;
+    struct leaf leaf = (draft->is_top ? leaf_choose : leaf_call_choose)(&draft->jvm->methods, blob, pc);
+    site->is_coarse = leaf.is_inferred && !blob->is_precise;
     return add_frames(draft, blob, leaf);
 }
