@@ -183,3 +183,17 @@ bool aarch64_describe(const uint8_t *code, size_t size, uint64_t address, struct
     operation->writes &= ~fixed;
     return true;
 }
+
+size_t aarch64_skim(const uint8_t *code, size_t size, size_t wanted)
+{
+    uint32_t word;
+    size_t at = 0;
+
+    for (; at < wanted && at + sizeof(word) <= size; at += sizeof(word)) {
+        memcpy(&word, code + at, sizeof(word));
+        unsigned group = bits(word, 25, 4);
+        if (!group || (group & 14) == 10 || ((group & 14) == 8 && bits(word, RD, 5) == X1))
+            break;
+    }
+    return at;
+}

@@ -78,6 +78,7 @@ const struct arch arch_aarch64 = {
     .load_registers = load_registers,
     .decode = aarch64_decode,
     .describe = aarch64_describe,
+    .skim = aarch64_skim,
     .is_jump_into_sequel = aarch64_is_jump_into_sequel,
     .signal_return_rule = signal_return_rule,
     /* Linux maps nothing above 48 bits unless asked to, and signatures lie above the address. */

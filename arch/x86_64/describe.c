@@ -105,9 +105,6 @@ static void describe_primary(struct operation *operation, struct encoding *e)
     case 0x6b:
         use(operation, e, OPERATION_MULTIPLY, READS_RM | WRITES_REG | WRITES_FLAGS);
         break;
-    case 0x70 ... 0x7f:
-        operation->flow = FLOW_BRANCH;
-        break;
     case 0x80 ... 0x83:
         describe_arithmetic(operation, e, e->reg & 7, UPDATES_RM);
         break;
@@ -146,13 +143,6 @@ static void describe_primary(struct operation *operation, struct encoding *e)
     case 0xf4:
         operation->flow = FLOW_STOP;
         break;
-    case 0xe8:
-        operation->flow = FLOW_CALL;
-        break;
-    case 0xe9:
-    case 0xeb:
-        operation->flow = FLOW_JUMP;
-        break;
     case 0xf6 ... 0xf7:
         describe_group_f7(operation, e);
         break;
@@ -187,9 +177,6 @@ static void describe_secondary(struct operation *operation, const struct encodin
     case 0x7e:
         use(operation, e, OPERATION_COPY, WRITES_RM);
         break;
-    case 0x80 ... 0x8f:
-        operation->flow = FLOW_BRANCH;
-        break;
     case 0x90 ... 0x9f:
         use(operation, e, OPERATION_SELECT, WRITES_RM | READS_FLAGS);
         break;
@@ -209,12 +196,35 @@ static void describe_secondary(struct operation *operation, const struct encodin
     }
 }
 
+/* Branches, jumps and calls to a fixed address are most of what is described, and need no splitting. */
+static bool describe_direct(const uint8_t *code, size_t size, uint64_t address, struct operation *operation)
+{
+    bool is_near_branch = size > 1 && code[0] == 0x0f && (code[1] & 0xf0) == 0x80;
+    bool is_branch = is_near_branch || (code[0] & 0xf0) == 0x70;
+    unsigned length = is_near_branch ? 6 : is_branch || code[0] == 0xeb ? 2 : (code[0] & 0xfe) == 0xe8 ? 5 : 0;
+    int32_t distance;
+
+    if (!length || length > size)
+        return false;
+    if (length == 2)
+        distance = code[1] - (code[1] & 0x80) * 2;
+    else
+        memcpy(&distance, code + length - sizeof(distance), sizeof(distance));
+    *operation = (struct operation){.target = address + length + (uint64_t)(int64_t)distance,
+                                    .reads = is_branch ? bit_of(REGISTER_FLAGS) : 0,
+                                    .length = (uint8_t)length};
+    operation_set_flow(operation, is_branch ? FLOW_BRANCH : code[0] == 0xe8 ? FLOW_CALL : FLOW_JUMP);
+    return true;
+}
+
 bool x86_64_describe(const uint8_t *code, size_t size, uint64_t address, struct operation *operation)
 {
     enum { SHIFT_WITHOUT_FLAGS = 0xf7 };
     const uint64_t fixed = REGISTER_BIT(RSP) | REGISTER_BIT(HEAP_BASE) | REGISTER_BIT(THREAD);
     struct encoding e;
 
+    if (size && describe_direct(code, size, address, operation))
+        return true;
     if (!x86_64_split(code, size, &e))
         return false;
     *operation = (struct operation){.length = e.length};
@@ -229,11 +239,8 @@ bool x86_64_describe(const uint8_t *code, size_t size, uint64_t address, struct 
 
     if (e.is_locked)
         operation->kind = OPERATION_ATOMIC;
-    if (operation->flow != FLOW_NEXT) {
+    if (operation->flow != FLOW_NEXT)
         operation_set_flow(operation, operation->flow);
-        operation->reads = operation->flow == FLOW_BRANCH ? bit_of(REGISTER_FLAGS) : 0;
-        operation->target = e.opcode == 0xff ? 0 : address + e.length + (uint64_t)e.immediate;
-    }
     operation->reads &= ~fixed;
     operation->writes &= ~fixed;
     return true;

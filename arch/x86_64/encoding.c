@@ -192,3 +192,46 @@ bool x86_64_split(const uint8_t *code, size_t size, struct encoding *encoding)
     encoding->length = (uint8_t)reader.at;
     return reader.at <= reader.size;
 }
+
+/* The length from the opcode on, without what a ModRM byte adds, of the instructions that are skimmed. */
+enum { HAS_MODRM = 8, WIDENS = 16, SKIMMED_LENGTH = 7 };
+
+static uint8_t skimmed_form(unsigned opcode, bool is_secondary)
+{
+    static const uint8_t by_form[128] = {['.'] = 1,          ['b'] = 2,          ['z'] = 5,
+                                         ['v'] = 5 | WIDENS, ['m'] = 1 | HAS_MODRM, ['B'] = 2 | HAS_MODRM,
+                                         ['Z'] = 5 | HAS_MODRM};
+    bool stops = is_secondary ? opcode == 0x0b
+                              : (opcode & 0xf0) == 0x70 || opcode == 0xb8 + RSI || opcode == 0xc3 || opcode == 0xcc ||
+                                    opcode == 0xeb || opcode == 0xf4 || opcode == 0xff;
+
+    return stops ? 0 : by_form[(int)(is_secondary ? secondary_forms : primary_forms)[opcode]];
+}
+
+/* Compiled code is an unpredictable mix, so the time goes to mispredicted branches. This has almost none. */
+size_t x86_64_skim(const uint8_t *code, size_t size, size_t wanted)
+{
+    static const uint8_t displacement_by_mode[] = {0, 1, 4, 0};
+    static uint8_t forms[2][256];
+    size_t at = 0;
+
+    for (unsigned i = forms[1][0xff] ? 512 : 0; i < 512; i++)
+        forms[i / 256][i % 256] = skimmed_form(i % 256, i / 256);
+    while (at < wanted && at + LONGEST_INSTRUCTION <= size) {
+        const uint8_t *byte = code + at;
+        unsigned has_rex = (byte[0] & 0xf0) == 0x40, is_wide = (byte[0] & 0xf8) == 0x48;
+        unsigned has_vex = byte[0] == 0xc5, is_secondary = has_vex | (byte[has_rex] == 0x0f);
+        unsigned pads = (byte[0] == 0x66) & (byte[1] == 0x90);
+        unsigned prefixes = has_rex + has_vex + is_secondary + pads;
+        byte += prefixes;
+        unsigned form = forms[is_secondary][byte[0]], mode = byte[1] >> 6;
+        if (!form)
+            break;
+        unsigned has_sib = (mode != 3) & ((byte[1] & 7) == RSP);
+        unsigned lacks_base = (mode == 0) & ((byte[1 + has_sib] & 7) == RBP);
+        unsigned operand = 1 + has_sib + displacement_by_mode[mode] + 4 * lacks_base;
+        at += prefixes + (form & SKIMMED_LENGTH) + operand * (form / HAS_MODRM & 1) +
+              4 * (is_wide & form / WIDENS);
+    }
+    return at;
+}

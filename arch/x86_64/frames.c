@@ -95,6 +95,7 @@ const struct arch arch_x86_64 = {
     .load_registers = load_registers,
     .decode = x86_64_decode,
     .describe = x86_64_describe,
+    .skim = x86_64_skim,
     .settle_at_probe = settle_at_probe,
     .signal_return_rule = signal_return_rule,
     .return_address_mask = UINT64_MAX,

@@ -21,9 +21,8 @@ VOTES = numpy.resize(numpy.float32([1, -1]), UNITS)
 PASSES, BATCH, STEP, DECAY, DROPOUT = 16, 256, 0.005, 1e-4, 0.1
 HOTTEST = 100  # A pc counts by the root of its samples, up to this many, so that no one loop decides.
 
-# A program, a JDK, seconds of CPU to warm up, and options
+# A program, a JDK, seconds of CPU to warm up, and options. JDK 8's C2 scrambles its own records (JDK-8201516).
 RUNS = (
-    ("javac", 8, 35),
     ("javac", 11, 35),
     ("javac", 21, 50),
     ("javac", 25, 40),
@@ -32,7 +31,6 @@ RUNS = (
     ("h2", 21, 25),
     ("h2", 25, 18),
     ("h2", 21, 4, "-XX:TieredStopAtLevel=1"),
-    ("lucene", 8, 22),
     ("lucene", 21, 30),
     ("lucene", 25, 25, "-XX:+UseParallelGC"),
     ("lucene", 17, 5, "-XX:TieredStopAtLevel=1"),

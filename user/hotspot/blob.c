@@ -88,14 +88,15 @@ static bool read_method_parts(const struct vm *vm, struct cursor *header, struct
     return true;
 }
 
-static bool read_parts(const struct vm *vm, struct cursor *header, struct blob *blob)
+static bool read_parts(const struct vm *vm, struct cursor *header, uint64_t nmethod_name, struct blob *blob)
 {
     const struct layout *layout = &vm->layout;
     int64_t frame_words = field_get_signed(header, layout->blob_frame_size);
-    char name[MAX_NAME];
+    uint64_t name_address = field_get(header, layout->blob_name);
+    char name[MAX_NAME] = "nmethod";
 
-    if (header->overran ||
-        !memory_read_text(vm->memory, field_get(header, layout->blob_name), name, sizeof(name)))
+    if (header->overran || !name_address ||
+        (name_address != nmethod_name && !memory_read_text(vm->memory, name_address, name, sizeof(name))))
         return false;
     blob->kind = kind_by_name(name);
     blob->name = pool_intern_text(&vm->names->strings, name);
@@ -113,13 +114,13 @@ static bool read_parts(const struct vm *vm, struct cursor *header, struct blob *
            (!blob_is_method(blob) || read_method_parts(vm, header, blob)) && !header->overran;
 }
 
-struct blob *blob_read(const struct vm *vm, uint64_t address)
+struct blob *blob_read(const struct vm *vm, uint64_t address, uint64_t nmethod_name)
 {
     struct cursor header = copy_header(vm, address);
     struct blob *blob = alloc_zeroed(1, sizeof(*blob));
 
     blob->start = address;
-    bool is_read = read_parts(vm, &header, blob);
+    bool is_read = read_parts(vm, &header, nmethod_name, blob);
     vm_release(&header);
     if (is_read)
         return blob;

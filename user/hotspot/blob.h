@@ -47,8 +47,9 @@ struct blob {
     struct flow_graph *flow_graph; /* one allocation, made on demand */
 };
 
-/* Returns NULL if there is no blob at the address. */
-struct blob *blob_read(const struct vm *vm, uint64_t address);
+/* Returns NULL if there is no blob at the address. All nmethods have the same identity.name. Passing it, rather
+ * than 0, saves a read. */
+struct blob *blob_read(const struct vm *vm, uint64_t address, uint64_t nmethod_name);
 bool blob_is_unchanged(const struct vm *vm, const struct blob *blob);
 /* The bytes from code_start to code_end, or NULL. Only for blobs whose code is complete when they appear. */
 const uint8_t *blob_code(const struct vm *vm, struct blob *blob);

@@ -66,7 +66,7 @@ static uint64_t find_block(const struct code_cache *cache, const struct code_hea
 
 static struct blob *read_block(const struct code_cache *cache, uint64_t block)
 {
-    return blob_read(cache->vm, block + cache->vm->layout.block_size);
+    return blob_read(cache->vm, block + cache->vm->layout.block_size, cache->nmethod_name);
 }
 
 static struct blob *find_overlapping(const struct code_cache *cache, uint64_t start, uint64_t end)
@@ -119,6 +119,8 @@ static struct blob *load(struct code_cache *cache, uint64_t pc)
     for (struct blob *old; (old = find_overlapping(cache, blob->start, blob->end));)
         evict(cache, old);
     insert(cache, blob);
+    if (blob->kind == BLOB_NMETHOD)
+        cache->nmethod_name = blob->identity.name;
     epochs_note_new(cache->epochs, &blob->freshness);
     /* Only methods are freed often enough to need proof. */
     if (!blob_is_method(blob))

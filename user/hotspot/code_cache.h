@@ -24,6 +24,7 @@ struct code_cache {
 
     VECTOR(struct placed_blob) blobs; /* in address order; none overlap */
     blob_list dead;
+    uint64_t nmethod_name; /* for blob_read */
 };
 
 /* Finds the heaps, which come into being while the JVM starts. */

@@ -70,7 +70,7 @@ struct blob *continuations_find_entry_code(struct continuations *continuations, 
 
     if (!continuations->enter_special_code) {
         struct blob *blob =
-            blob_read(vm, field_read(vm->memory, continuations->enter_special, vm->layout.method_code));
+            blob_read(vm, field_read(vm->memory, continuations->enter_special, vm->layout.method_code), 0);
         if (!blob)
             return NULL;
         continuations->enter_special_code = blob->code_start;

@@ -5,7 +5,7 @@
 
 #include "hotspot/flow_graph.h"
 
-enum { DATA_FLOW_REACH = 20 }; /* instructions on each side */
+enum { DATA_FLOW_REACH = 8 }; /* instructions on each side */
 
 /* How another instruction is related to the sampled one. */
 enum link {

@@ -3,7 +3,6 @@
 #include "base/sorted.h"
 #include "hotspot/safepoints.h"
 
-/* HotSpot's own limit on an nmethod is lower. */
 enum { MAX_CODE_SIZE = 1 << 20, MAX_JUMPS_TO_HANDLER = 3 };
 
 typedef VECTOR(struct flow_node) node_list;
@@ -64,7 +63,7 @@ static void add_node(struct scan *scan, uint32_t offset, const struct operation 
     struct flow_node node = {
         .offset = offset,
         .scope = NO_SCOPE,
-        .target = !is_call && operation->target && target < MAX_CODE_SIZE ? (uint32_t)target : NO_NODE,
+        .target = !is_call && operation->target && target < MAX_CODE_SIZE ? (uint32_t)target : UINT32_MAX,
         .first_source = NO_NODE,
         .length = operation->length,
         .flow = operation->flow,
@@ -72,8 +71,6 @@ static void add_node(struct scan *scan, uint32_t offset, const struct operation 
 
     while (scan->record < scan->records_end && scan->record->offset < recorded_at)
         scan->record++;
-    while (scan->check < scan->checks_end && *scan->check >> 32 < offset)
-        scan->check++;
     if (scan->record < scan->records_end && scan->record->offset == recorded_at) {
         node.scope = scan->record++->scope;
         node.kind = is_call ? (uint8_t)kind_of_call(&scan->vm->layout, scan->trap_request) : LANDMARK_POLL;
@@ -87,22 +84,37 @@ static void add_node(struct scan *scan, uint32_t offset, const struct operation 
     vector_push(&scan->nodes, node);
 }
 
+/* The next offset from this one on where a record or a null check may make a node. */
+static uint32_t next_listed(struct scan *scan, uint32_t offset)
+{
+    while (scan->record < scan->records_end && scan->record->offset < offset)
+        scan->record++;
+    while (scan->check < scan->checks_end && *scan->check >> 32 < offset)
+        scan->check++;
+
+    uint32_t record = scan->record < scan->records_end ? scan->record->offset : UINT32_MAX;
+    uint32_t check = scan->check < scan->checks_end ? (uint32_t)(*scan->check >> 32) : UINT32_MAX;
+    return record < check ? record : check;
+}
+
 static void scan_code(struct scan *scan, uint32_t size)
 {
     const struct arch *arch = scan->vm->arch;
     const struct blob *nmethod = scan->nmethod;
     struct operation operation;
 
-    for (uint32_t offset = 0, next; offset < size; offset = next) {
-        next = offset + 1;
-        if (!arch->describe(nmethod->code + offset, size - offset, nmethod->code_start + offset, &operation))
+    for (uint32_t offset = 0; offset < size && scan->nodes.count < NO_NODE;) {
+        uint32_t listed = next_listed(scan, offset);
+        offset += (uint32_t)arch->skim(nmethod->code + offset, size - offset, listed - offset);
+        if (!arch->describe(nmethod->code + offset, size - offset, nmethod->code_start + offset, &operation)) {
+            offset++;
             continue;
-        next = offset + operation.length;
-        if (operation.writes & REGISTER_BIT(arch->trap_request))
-            scan->trap_request = operation.kind == OPERATION_CONSTANT ? operation.constant : 0;
-        if (operation.flow != FLOW_NEXT || (scan->record < scan->records_end && scan->record->offset <= offset) ||
-            (scan->check < scan->checks_end && *scan->check >> 32 <= offset))
+        }
+        if (operation.kind == OPERATION_CONSTANT && operation.writes & REGISTER_BIT(arch->trap_request))
+            scan->trap_request = operation.constant;
+        if (operation.flow != FLOW_NEXT || offset == listed)
             add_node(scan, offset, &operation);
+        offset += operation.length;
     }
 }
 
@@ -142,20 +154,36 @@ static void make_landmark(struct flow_graph *graph, uint32_t index)
     }
 }
 
+/* An index with an entry for each few bytes of code is faster than a search for each target. */
+static void find_targets(struct flow_graph *graph, uint32_t size)
+{
+    enum { STRIDE = 16 };
+    struct flow_node *nodes = graph->nodes;
+    uint32_t *first_at = alloc_zeroed(size / STRIDE + 2, sizeof(*first_at));
+
+    for (uint32_t i = 0; i < graph->count; i++)
+        first_at[nodes[i].offset / STRIDE + 1]++;
+    for (uint32_t i = 0; i <= size / STRIDE; i++)
+        first_at[i + 1] += first_at[i];
+    for (struct flow_node *node = nodes; node < nodes + graph->count; node++) {
+        uint32_t index = node->target < size ? first_at[node->target / STRIDE] : graph->count;
+        while (index < graph->count && nodes[index].offset < node->target)
+            index++;
+        node->target_node = index < graph->count ? (uint16_t)index : NO_NODE;
+    }
+    free(first_at);
+}
+
 static void link_nodes(struct flow_graph *graph)
 {
     struct flow_node *nodes = graph->nodes;
 
     for (uint32_t i = 0; i < graph->count; i++) {
-        uint32_t index = nodes[i].target == NO_NODE ? graph->count : flow_graph_search(graph, nodes[i].target);
-        nodes[i].target_node = index < graph->count ? index : NO_NODE;
-    }
-    for (uint32_t i = 0; i < graph->count; i++) {
         if (nodes[i].scope == NO_SCOPE && (nodes[i].flow == FLOW_NEXT || nodes[i].flow == FLOW_BRANCH))
             make_landmark(graph, i);
         if (nodes[i].target_node != NO_NODE) {
             nodes[i].next_source = nodes[nodes[i].target_node].first_source;
-            nodes[nodes[i].target_node].first_source = i;
+            nodes[nodes[i].target_node].first_source = (uint16_t)i;
         }
     }
 }
@@ -183,6 +211,7 @@ const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod
     struct flow_graph *graph = nmethod->flow_graph = alloc_resize(NULL, sizeof(*graph) + nodes_size, 1);
     graph->count = (uint32_t)scan.nodes.count;
     memcpy(graph->nodes, scan.nodes.items, nodes_size);
+    find_targets(graph, (uint32_t)size);
     link_nodes(graph);
     vector_free(&scan.nodes);
     vector_free(&checks);
@@ -191,14 +220,18 @@ const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod
 
 uint32_t flow_graph_search(const struct flow_graph *graph, uint32_t offset)
 {
-    uint32_t low = 0, high = graph->count;
+    uint32_t low = 0;
 
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (graph->nodes[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    /* Written so that it compiles without a branch to mispredict. */
+    for (uint32_t count = graph->count; count; count /= 2)
+        low += graph->nodes[low + count / 2].offset < offset ? count - count / 2 : 0;
     return low;
+}
+
+bool flow_graph_has_trap_at(const struct flow_graph *graph, uint32_t offset)
+{
+    const struct flow_node *node = &graph->nodes[flow_graph_search(graph, offset)];
+
+    return node < graph->nodes + graph->count && node->offset == offset && node->flow == FLOW_BRANCH &&
+           node->kind >= LANDMARK_NULL_TRAP;
 }

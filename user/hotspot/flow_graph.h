@@ -24,15 +24,15 @@ enum landmark_kind {
     LANDMARK_KIND_COUNT,
 };
 
-enum { NO_NODE = UINT32_MAX };
+enum { NO_NODE = UINT16_MAX };
 
 struct flow_node {
     uint32_t offset;
     uint32_t scope;  /* NO_SCOPE unless it is a landmark */
     uint32_t target; /* the offset that it may go to */
     /* The first node from the target on. NO_NODE if there is no target, or it only handles a failed check. */
-    uint32_t target_node;
-    uint32_t first_source, next_source; /* lists the nodes whose target_node this one is */
+    uint16_t target_node;
+    uint16_t first_source, next_source; /* lists the nodes whose target_node this one is */
     uint8_t length, flow, kind;
     bool falls_through;
 };
@@ -46,3 +46,5 @@ struct flow_graph {
 const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod);
 /* The index of the first node at or after `offset`; count if there is none. */
 uint32_t flow_graph_search(const struct flow_graph *graph, uint32_t offset);
+/* Whether the instruction at the offset is a branch to an uncommon trap. */
+bool flow_graph_has_trap_at(const struct flow_graph *graph, uint32_t offset);

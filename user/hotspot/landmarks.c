@@ -1,6 +1,6 @@
 #include "hotspot/landmarks.h"
 
-enum { MAX_VISITS = 40, MAX_SOURCES = 8, MAX_NODES_TO_BACK_EDGE = 48 };
+enum { MAX_VISITS = 20, MAX_SOURCES = 8, MAX_NODES_TO_BACK_EDGE = 48 };
 /* The compilers lay the likely path out in a line, so a branch that is taken counts as a detour of this length. */
 enum { DETOUR = 24 };
 

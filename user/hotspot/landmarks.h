@@ -5,7 +5,7 @@
 #include "hotspot/flow_graph.h"
 
 enum direction { BEHIND, AHEAD, DIRECTION_COUNT };
-enum { MAX_LANDMARKS = 6 };
+enum { MAX_LANDMARKS = 4 };
 
 struct landmarks {
     struct landmark {

@@ -1,3 +1,4 @@
+#include "hotspot/flow_graph.h"
 #include "hotspot/leaf_call.h"
 #include "hotspot/safepoints.h"
 #include "unwind/site.h"
@@ -46,10 +47,18 @@ static bool is_unfinished(uint64_t address, const struct instruction *instructio
     return instruction->flow == FLOW_JUMP && instruction->target == address;
 }
 
+/* A check that can fail needs the complete frame too, and the next one is much nearer than the next safepoint. */
+static bool is_check(const struct blob *blob, uint64_t address, const struct instruction *instruction)
+{
+    return instruction->flow == FLOW_BRANCH && blob->flow_graph &&
+           flow_graph_has_trap_at(blob->flow_graph, (uint32_t)(address - blob->code_start));
+}
+
 static bool is_landmark(void *context, uint64_t address, const struct instruction *instruction)
 {
     const struct blob *blob = ((struct site_draft *)context)->site->blob;
-    return is_safepoint(blob, address, instruction) || is_unfinished(address, instruction);
+    return is_safepoint(blob, address, instruction) || is_unfinished(address, instruction) ||
+           is_check(blob, address, instruction);
 }
 
 static bool has_complete_frame(const struct blob *blob, const struct trace_exit *exit)
@@ -57,7 +66,7 @@ static bool has_complete_frame(const struct blob *blob, const struct trace_exit 
     /* At the entry and in the stubs an unfinished jump is to lead out of the method. */
     if (is_unfinished(exit->address, exit->instruction))
         return exit->address >= blob->frame_complete && exit->address < blob->stubs;
-    return exit->instruction->flow == FLOW_CALL || exit->instruction->is_poll ||
+    return exit->instruction->flow == FLOW_CALL || exit->instruction->flow == FLOW_BRANCH || exit->instruction->is_poll ||
            trace_exit_is_table_jump(exit);
 }
 
@@ -176,6 +185,8 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
         return add_own_frame(draft, blob);
     }
 
+    if (!blob->is_precise && pc >= blob->frame_complete)
+        flow_graph_of(&draft->jvm->vm, blob);
     trace(draft, blob);
     /* The stubs between the code and the handlers carry calls from this method, which is already their
      * caller. */

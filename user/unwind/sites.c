@@ -117,12 +117,15 @@ static const struct site *resolve(struct sites *sites, uint64_t pc, bool is_top,
 /* Any word that points into the code cache may be a return address. */
 void sites_prefetch(const struct sites *sites, const struct region *stack)
 {
-    enum { BATCH = 128 };
+    enum { BATCH = 128, CACHE_LINE = 64 };
     const struct map *map = &sites->by_key;
     const struct jvm *jvm = sites->draft.jvm;
     uint64_t start = jvm ? jvm->code.start : 0, size = jvm && map->count ? jvm->code.end - start : 0;
     uint64_t mask = sites->draft.arch->return_address_mask, pcs[BATCH], last = 0;
 
+    /* The copy was written by another CPU. Asking for all of it at once overlaps the misses. */
+    for (size_t at = 0; size && at < stack->size; at += CACHE_LINE)
+        __builtin_prefetch(stack->bytes + at, 0, 2);
     /* Frames are aligned to 16 bytes, and a return address is the upper word of those. */
     for (size_t at = (8 - stack->start) % 16; size && at + 8 <= stack->size;) {
         size_t count = 0;
