@@ -5,11 +5,12 @@ import subprocess
 import time
 import unittest
 
+from bench import leaves
 from support import jdks, running
 from support.cases import each
 from support.workloads import simple
 
-EXACT = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
+EXACT = leaves.FULL_RECORDS
 SMALL_METHODS = r"Leaves\.(mix|divide|lookUp)"
 
 
@@ -18,6 +19,35 @@ def flag_is_set(jdk, pid):
         [jdk.tool("jcmd"), str(pid), "VM.flags", "-all"], capture_output=True, text=True, check=True
     ).stdout
     return re.search(r"DebugNonSafepoints\s*:?= (\w+)", flags)[1] == "true"
+
+
+class Rule(unittest.TestCase):
+    @each({"c1": ("C1", "-XX:TieredStopAtLevel=1"), "c2": ("C2", "-XX:-TieredCompilation")})
+    def test_most_inlined_leaves_are_right_in_the_code_of(self, compiler, option):
+        with leaves.warm("lucene", jdks.get(21), 4, *EXACT, option) as jvm:
+            samples, _ = leaves.judge(jvm.pid, 1.5, interval_us=100)
+        samples = [each for each in samples if each["code"] == compiler and "leftover" not in each]
+        self.assertGreater(len(samples), 300)
+        score = leaves.score(samples)
+        print(compiler, len(samples), score)
+        self.assertGreater(score["leaf"], {"C1": 0.85, "C2": 0.6}[compiler], score)
+        self.assertLess(score["invented"], 0.25, score)
+
+    @each({"8": (8, *EXACT), "21": (21, *EXACT), "25": (25,)})
+    def test_a_stub_stands_on_a_method_that_can_call_it_on_jdk(self, version, *options):
+        """The accuracy tests check the same for `Intrinsics`."""
+        jdk = jdks.get(version)
+        with running.started(simple("Primes").command(jdk, "-Xbatch", *options)) as jvm:
+            running.wait_until(lambda: running.cpu_nanoseconds(jvm.pid) > 2e9, "it is warm")
+            profile = running.record("--all-frames", "--lines", jvm.pid)
+        self.assertGreater(profile.count("montgomery_square"), 100)
+        verdict = running.check_stacks(profile.text, jdk.home)
+        self.assertEqual(verdict["impossible"], 0, verdict)
+
+    def test_the_judge_knows_which_methods_can_call_a_stub(self):
+        stack = "clone3;java/math/BigInteger.{};SharedRuntime::montgomery_square {}\n"
+        verdict = running.check_stacks(stack.format("oddModPow", 1) + stack.format("equals", 2), jdks.usual().home)
+        self.assertEqual(verdict["impossible"], 2, verdict)
 
 
 class Leaves(unittest.TestCase):

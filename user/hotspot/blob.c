@@ -80,11 +80,7 @@ static bool read_method_parts(const struct vm *vm, struct cursor *header, struct
             blob->handlers = handlers[i];
     if (!scopes_read(&blob->scopes, vm, header, blob->start))
         return false;
-
-    /* Every safepoint has an oop map and a record. */
-    blob->oop_maps = field_get(header, layout->blob_oop_maps);
-    blob->oop_map_count = field_read(vm->memory, blob->oop_maps, layout->oop_map_count);
-    blob->is_precise = blob->scopes.record_count > blob->oop_map_count;
+    blob->is_precise = blob->scopes.record_count > blob->scopes.oop_map_count;
     return true;
 }
 

@@ -40,7 +40,6 @@ struct blob {
     int32_t original_pc_offset;
     bool is_precise; /* has records between safepoints */
     struct scopes scopes;
-    uint64_t oop_maps, oop_map_count;
     struct scopes safepoints; /* see safepoints.h */
     uint8_t *code; /* copied on demand */
     uint64_t null_checks, null_checks_size; /* the implicit exception table, in the target */

@@ -4,7 +4,7 @@
 
 /* A call is reported if it is active with this probability. A lower one invents more frames and a higher one
  * misses more; the error in inclusive time is least here. */
-static const float LIKELY = 0.4F;
+static const float LIKELY = 0.45F;
 
 static uint32_t infer_scope(struct methods *methods, struct blob *nmethod, uint32_t offset)
 {

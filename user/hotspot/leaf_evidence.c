@@ -199,6 +199,17 @@ static unsigned order_of(const struct nearest *nearest)
     return nearest[BEHIND].bci < nearest[AHEAD].bci ? 2 : nearest[BEHIND].bci == nearest[AHEAD].bci ? 3 : 4;
 }
 
+static bool is_contender(const struct gathering *gathering, const struct nearest *nearest)
+{
+    enum { RANKS = 2 };
+
+    for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++)
+        if (nearest[direction].landmark && nearest[direction].relation != IN_DEEPER_CALLEE &&
+            nearest[direction].landmark < gathering->landmarks[direction].nearest + RANKS)
+            return true;
+    return false;
+}
+
 static void add_candidate_facts(struct gathering *gathering, unsigned index)
 {
     struct candidate *candidate = &gathering->evidence->candidates[index];
@@ -222,6 +233,9 @@ static void add_candidate_facts(struct gathering *gathering, unsigned index)
             ADD(features, in_loop[direction][relation][is_in_loop(gathering, landmark)]);
     }
 
+    /* To read a method takes system calls, which an unlikely candidate is not worth. */
+    if (!is_contender(gathering, nearest))
+        return;
     struct method *method = methods_find(gathering->methods, scopes->methods[scopes->scopes[candidate->scope].method]);
     if (method)
         add_bytecode_facts(gathering, nearest, method, features);

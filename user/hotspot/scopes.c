@@ -64,13 +64,15 @@ bool scopes_read(struct scopes *scopes, const struct vm *vm, struct cursor *head
     uint64_t records_size = part_get(header, address, &layout->records_end) - records;
     uint64_t data_size = part_get(header, address, &layout->scopes_end) - data;
 
-    *scopes = (struct scopes){.data = data, .data_size = (uint32_t)data_size};
+    *scopes = (struct scopes){.data = data, .data_size = (uint32_t)data_size, .oop_maps = field_get(header, layout->blob_oop_maps)};
     if (records_size > MAX_SECTION_SIZE || data_size > MAX_SECTION_SIZE)
         return false;
 
     uint8_t *bytes = alloc_resize(NULL, records_size + data_size, 1);
     struct span spans[] = {{records, bytes, records_size, false},
-                           {data, bytes + records_size, data_size, false}};
+                           {data, bytes + records_size, data_size, false},
+                           {scopes->oop_maps + layout->oop_map_count.offset, &scopes->oop_map_count,
+                            scopes->oop_maps ? sizeof(scopes->oop_map_count) : 0, false}};
     struct decoder decoder = {.layout = layout,
                               .data = {.bytes = bytes + records_size, .size = data_size},
                               .index_at = alloc_zeroed(data_size, sizeof(uint32_t))};

@@ -22,7 +22,8 @@ struct scopes {
     uint64_t *methods;
     uint32_t record_count, scope_count;
     uint32_t data_size;
-    uint64_t data; /* in the target */
+    uint32_t oop_map_count; /* every safepoint has an oop map and a record */
+    uint64_t data, oop_maps; /* in the target */
 };
 
 /* `header` is a copy of the nmethod at `address`. */
