@@ -1,6 +1,7 @@
 /* The choice of inlined leaves in small nmethods that are made up here, for both architectures. */
 #include "tests/unit/unit.h"
 
+#include "hotspot/bytecodes.h"
 #include "hotspot/landmarks.h"
 #include "hotspot/leaf_call.h"
 
@@ -12,11 +13,12 @@ struct made_up {
     struct memory memory;
     uint32_t null_checks[3];
     struct vm vm;
+    struct snapshot sample;
+    struct epochs epochs;
     struct methods methods;
     struct blob nmethod;
 };
 
-/* The Methods cannot be read, so there is no evidence from their bytecode. */
 static bool read_table(struct memory *memory, const struct span *spans, size_t count)
 {
     const struct made_up *made_up = (const struct made_up *)memory;
@@ -27,16 +29,32 @@ static bool read_table(struct memory *memory, const struct span *spans, size_t c
     return true;
 }
 
+static void add_method(struct made_up *made_up, uint64_t address, uint32_t size, const uint8_t *kinds)
+{
+    struct method method = {.bytecode_size = size, .bytecode_kinds = alloc_copy(kinds, size)};
+    map_put(&made_up->methods.by_address, address, alloc_copy(&method, sizeof(method)));
+}
+
+static void release(struct made_up *made_up)
+{
+    free(made_up->nmethod.flow_graph);
+    methods_free(&made_up->methods);
+}
+
 static void make_up(struct made_up *made_up, const struct arch *arch, void *code, size_t size,
                     struct scope_record *records, uint32_t record_count)
 {
-    static uint64_t methods[3];
+    static uint64_t methods[] = {8, 16, 24};
     static struct scope scopes[SCOPE_COUNT] = {
         {NO_SCOPE, 0, 3, 0, 0}, {AT_FIRST_CALL, 1, 1, 0, 1}, {NO_SCOPE, 0, 9, 0, 0}, {AT_SECOND_CALL, 2, 5, 0, 3}};
 
     made_up->memory.read = read_table;
     made_up->vm = (struct vm){.arch = arch, .memory = &made_up->memory};
-    made_up->methods = (struct methods){.vm = &made_up->vm};
+    made_up->epochs.sample = &made_up->sample;
+    made_up->methods = (struct methods){.vm = &made_up->vm, .epochs = &made_up->epochs};
+    add_method(made_up, methods[0], 13, (uint8_t[13]){[3] = BYTECODE_CALL, [9] = BYTECODE_CALL});
+    add_method(made_up, methods[1], 5, (uint8_t[5]){[1] = BYTECODE_GET_FIELD});
+    add_method(made_up, methods[2], 7, (uint8_t[7]){[5] = BYTECODE_LOAD_ELEMENT});
     made_up->nmethod = (struct blob){
         .code_start = CODE_START,
         .code_end = CODE_START + size,
@@ -66,8 +84,8 @@ static void check_choices(struct made_up *made_up, uint32_t after_field, uint32_
     assert_int_equal(first.scope, IN_FIRST);
     assert_int_equal(second.scope, IN_SECOND);
     /* A call between the two is neither's. */
-    assert_int_equal(leaf_call_choose(&made_up->methods, &made_up->nmethod, CODE_START + after_field).scope, NO_SCOPE);
-    free(made_up->nmethod.flow_graph);
+    assert_int_equal(leaf_call_choose(&made_up->methods, &made_up->nmethod, CODE_START + after_field).scope, AT_FIRST_CALL);
+    release(made_up);
 }
 
 TEST(checks_name_the_leaf_on_x86_64)
@@ -128,7 +146,7 @@ TEST(random_code_gives_only_scopes_that_exist)
             assert_true(scope < SCOPE_COUNT || scope == NO_SCOPE);
             chosen += scope != NO_SCOPE;
         }
-        free(made_up.nmethod.flow_graph);
+        release(&made_up);
     }
     assert_true(chosen > SIZE);
 }
