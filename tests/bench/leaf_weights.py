@@ -16,9 +16,9 @@ from bench import leaves
 from support import jdks
 from support.paths import ROOT
 
-UNITS, WEIGHT_SCALE = 8, 64  # as in leaf_model.c
+UNITS, WEIGHT_SCALE = 16, 64  # as in leaf_model.c
 VOTES = numpy.resize(numpy.float32([1, -1]), UNITS)
-PASSES, BATCH, STEP, DECAY, DROPOUT = 16, 256, 0.005, 1e-4, 0.1
+PASSES, BATCH, STEP, DECAY, DROPOUT = 20, 256, 0.005, 1e-4, 0.15
 HOTTEST = 100  # A pc counts by the root of its samples, up to this many, so that no one loop decides.
 
 # A program, a JDK, seconds of CPU to warm up, and options. JDK 8's C2 scrambles its own records (JDK-8201516).
@@ -101,7 +101,7 @@ def main(directory):
     examples = list(collect(Path(directory)))
     rows = ["{" + ",".join(map(str, row)) + "}," for row in fit(examples)]
     lines = [f"/* Made by `make leaf-weights` from {len(examples):,} examples: a row for each feature. */"]
-    lines += [" ".join(rows[i : i + 3]) for i in range(0, len(rows), 3)]
+    lines += [" ".join(rows[i : i + 2]) for i in range(0, len(rows), 2)]
     (ROOT / "user/hotspot/leaf_weights.inc").write_text("\n".join(lines) + "\n")
 
 

@@ -23,13 +23,16 @@ static void drop_unused_scopes(struct scopes *scopes)
     free(renumbered);
 }
 
-void hide_records(const struct vm *vm, struct blob *nmethod)
+bool hide_records(const struct vm *vm, struct blob *nmethod)
 {
     const struct scopes *safepoints = safepoints_of(vm, nmethod);
     struct scopes *scopes = &nmethod->scopes;
 
+    if (safepoints->record_count > scopes->oop_map_count)
+        return false;
     memmove(scopes->records, safepoints->records, safepoints->record_count * sizeof(*scopes->records));
     scopes->record_count = safepoints->record_count;
     drop_unused_scopes(scopes);
     nmethod->is_precise = false;
+    return true;
 }

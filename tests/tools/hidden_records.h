@@ -5,5 +5,5 @@
 
 #include "hotspot/blob.h"
 
-/* Keeps the records that have an oop map, and only the scopes that those lead to. */
-void hide_records(const struct vm *vm, struct blob *nmethod);
+/* Keeps the records that have an oop map, and only the scopes that those lead to. Fails if the maps cannot be read. */
+bool hide_records(const struct vm *vm, struct blob *nmethod);

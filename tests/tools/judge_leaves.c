@@ -75,10 +75,8 @@ static void observe(void *context, const struct walked_sample *walked)
         return;
     epochs_begin_sample(&judge->jvm->epochs, walked->snapshot);
     struct blob *blob = code_cache_find(&judge->jvm->code, pc);
-    if (!blob)
+    if (!blob || (blob->is_precise && !hide_records(&judge->jvm->vm, blob)))
         return;
-    if (blob->is_precise)
-        hide_records(&judge->jvm->vm, blob);
     judge->frames.count = 0;
     if (walker_walk(&judge->walker, walked->snapshot, &judge->frames).outcome != WALK_WHOLE)
         return;

@@ -23,7 +23,7 @@ bool has_leftover_scope(struct methods *methods, const struct blob *full, const 
     if (!method || (uint32_t)scope->bci >= method->bytecode_size)
         return false;
     uint8_t kind = bytecodes_kinds(methods->vm, method)[scope->bci];
-    if (kind != BYTECODE_CALL && kind != BYTECODE_VIRTUAL_CALL)
+    if (!(BYTECODE_CALLS >> kind & 1))
         return false;
 
     for (const struct scope_record *record = scopes->records; record < scopes->records + scopes->record_count; record++) {
@@ -38,10 +38,19 @@ bool has_leftover_scope(struct methods *methods, const struct blob *full, const 
 static unsigned find_answer(const struct evidence *evidence, const struct blob *full, const struct blob *hidden,
                             uint64_t pc)
 {
-    for (uint32_t scope = true_scope(full, pc); scope != NO_SCOPE; scope = full->scopes.scopes[scope].caller)
-        for (unsigned i = 0; i < evidence->count; i++)
-            if (hidden->scopes.scopes[evidence->candidates[i].scope].call == full->scopes.scopes[scope].call)
+    bool is_in_callee = false;
+
+    for (uint32_t index = true_scope(full, pc); index != NO_SCOPE; is_in_callee = true) {
+        const struct scope *scope = &full->scopes.scopes[index];
+        /* Calls without a record come last. */
+        for (unsigned i = evidence->count; i--;) {
+            const struct candidate *candidate = &evidence->candidates[i];
+            if (hidden->scopes.scopes[candidate->scope].call == scope->call &&
+                (candidate->call_bci == NO_BCI || (is_in_callee && candidate->call_bci == scope->bci)))
                 return i;
+        }
+        index = scope->caller;
+    }
     return 0;
 }
 

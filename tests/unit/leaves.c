@@ -52,7 +52,7 @@ static void make_up(struct made_up *made_up, const struct arch *arch, void *code
     made_up->vm = (struct vm){.arch = arch, .memory = &made_up->memory};
     made_up->epochs.sample = &made_up->sample;
     made_up->methods = (struct methods){.vm = &made_up->vm, .epochs = &made_up->epochs};
-    add_method(made_up, methods[0], 13, (uint8_t[13]){[3] = BYTECODE_CALL, [9] = BYTECODE_CALL});
+    add_method(made_up, methods[0], 13, (uint8_t[13]){[3] = BYTECODE_STATIC_CALL, [9] = BYTECODE_STATIC_CALL});
     add_method(made_up, methods[1], 5, (uint8_t[5]){[1] = BYTECODE_GET_FIELD});
     add_method(made_up, methods[2], 7, (uint8_t[7]){[5] = BYTECODE_LOAD_ELEMENT});
     made_up->nmethod = (struct blob){

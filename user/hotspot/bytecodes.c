@@ -36,9 +36,9 @@ static const struct opcode_range {
     {180, 180, 3, BYTECODE_GET_FIELD},    /* getfield */
     {181, 181, 3, BYTECODE_PUT_FIELD},    /* putfield */
     {182, 182, 3, BYTECODE_VIRTUAL_CALL}, /* invokevirtual */
-    {183, 184, 3, BYTECODE_CALL},         /* invokespecial, invokestatic */
-    {185, 185, 5, BYTECODE_VIRTUAL_CALL}, /* invokeinterface */
-    {186, 186, 5, BYTECODE_CALL},         /* invokedynamic */
+    {183, 183, 3, BYTECODE_SPECIAL_CALL}, /* invokespecial */
+    {184, 184, 3, BYTECODE_STATIC_CALL}, /* invokestatic */
+    {185, 186, 5, BYTECODE_DYNAMIC_CALL}, /* invokeinterface, invokedynamic */
     {187, 189, 3, BYTECODE_NEW},          /* new, anewarray */
     {188, 188, 2, BYTECODE_NEW},          /* newarray */
     {190, 190, 1, BYTECODE_LENGTH},       /* arraylength */
@@ -56,7 +56,7 @@ static const struct opcode_range {
     {228, 229, SWITCH_LENGTH, BYTECODE_BRANCH}, /* fast_linearswitch */
     {230, 230, 2, BYTECODE_OTHER},        /* fast_aldc */
     {231, 231, 3, BYTECODE_OTHER},        /* fast_aldc_w */
-    {233, 233, 3, BYTECODE_CALL},         /* invokehandle */
+    {233, 233, 3, BYTECODE_DYNAMIC_CALL},         /* invokehandle */
     {234, 234, 3, BYTECODE_GET_FIELD},    /* nofast_getfield */
     {235, 235, 3, BYTECODE_PUT_FIELD},    /* nofast_putfield */
     {237, 237, 2, BYTECODE_OTHER},        /* nofast_iload */

@@ -20,12 +20,18 @@ enum bytecode_kind {
     BYTECODE_FLOAT,
     BYTECODE_BRANCH,
     BYTECODE_LOOP, /* a branch or a jump backwards */
-    BYTECODE_CALL, /* without a choice of method */
+    BYTECODE_STATIC_CALL,
+    BYTECODE_SPECIAL_CALL,
     BYTECODE_VIRTUAL_CALL,
+    BYTECODE_DYNAMIC_CALL, /* through an interface, a call site or a method handle */
     BYTECODE_NEW,
     BYTECODE_TYPE_CHECK,
     BYTECODE_MONITOR,
     BYTECODE_KIND_COUNT,
+};
+
+enum {
+    BYTECODE_CALLS = 1 << BYTECODE_STATIC_CALL | 1 << BYTECODE_SPECIAL_CALL | 1 << BYTECODE_VIRTUAL_CALL | 1 << BYTECODE_DYNAMIC_CALL
 };
 
 /* The kind at each bci, kept with the method. Bytecodes that cannot be read are all BYTECODE_OTHER. */

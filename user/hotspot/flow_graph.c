@@ -188,6 +188,28 @@ static void link_nodes(struct flow_graph *graph)
     }
 }
 
+static unsigned bit_of_call(const struct scope *scope, int32_t bci)
+{
+    return (scope->call / 2 + (uint32_t)bci) % (8 * sizeof((struct flow_graph){0}.recorded_calls));
+}
+
+static void note_call(struct flow_graph *graph, const struct scope *scope)
+{
+    unsigned bit = bit_of_call(scope, scope->bci);
+    graph->recorded_calls[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
+static void note_calls(struct flow_graph *graph, const struct scopes *scopes)
+{
+    memset(graph->recorded_calls, 0, sizeof(graph->recorded_calls));
+    for (const struct scope *scope = scopes->scopes; scope < scopes->scopes + scopes->scope_count; scope++)
+        if (scope->caller != NO_SCOPE)
+            note_call(graph, &scopes->scopes[scope->caller]);
+    for (const struct flow_node *node = graph->nodes; node < graph->nodes + graph->count; node++)
+        if (node->flow == FLOW_CALL && node->scope != NO_SCOPE && !is_trap(node))
+            note_call(graph, &scopes->scopes[node->scope]);
+}
+
 const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod)
 {
     uint64_t size = (blob_holds(nmethod, nmethod->stubs) ? nmethod->stubs : nmethod->code_end) - nmethod->code_start;
@@ -213,6 +235,7 @@ const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod
     memcpy(graph->nodes, scan.nodes.items, nodes_size);
     find_targets(graph, (uint32_t)size);
     link_nodes(graph);
+    note_calls(graph, safepoints);
     vector_free(&scan.nodes);
     vector_free(&checks);
     return graph;
@@ -234,4 +257,10 @@ bool flow_graph_has_trap_at(const struct flow_graph *graph, uint32_t offset)
 
     return node < graph->nodes + graph->count && node->offset == offset && node->flow == FLOW_BRANCH &&
            node->kind >= LANDMARK_NULL_TRAP;
+}
+
+bool flow_graph_has_call(const struct flow_graph *graph, const struct scope *scope, int32_t bci)
+{
+    unsigned bit = bit_of_call(scope, bci);
+    return graph->recorded_calls[bit / 64] >> bit % 64 & 1;
 }

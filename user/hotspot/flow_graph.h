@@ -38,6 +38,7 @@ struct flow_node {
 };
 
 struct flow_graph {
+    uint64_t recorded_calls[32]; /* a bit for each hash */
     uint32_t count;
     struct flow_node nodes[];
 };
@@ -48,3 +49,6 @@ const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod
 uint32_t flow_graph_search(const struct flow_graph *graph, uint32_t offset);
 /* Whether the instruction at the offset is a branch to an uncommon trap. */
 bool flow_graph_has_trap_at(const struct flow_graph *graph, uint32_t offset);
+/* Whether the records show what became of the call at this bci of a scope's method: it is made, or it is inlined and
+ * has records of its own. Rarely it says so wrongly. */
+bool flow_graph_has_call(const struct flow_graph *graph, const struct scope *scope, int32_t bci);

@@ -9,7 +9,7 @@ enum { LONGEST_PADDING = 12 };
 /* Whether the scope's method has a bytecode that may compile to such a call, from its bci up to and with `last`. */
 static bool may_call(struct methods *methods, const struct scopes *scopes, const struct scope *scope, int32_t last)
 {
-    const unsigned callers = 1 << BYTECODE_CALL | 1 << BYTECODE_VIRTUAL_CALL | 1 << BYTECODE_PUT_REFERENCE |
+    const unsigned callers = BYTECODE_CALLS | 1 << BYTECODE_PUT_REFERENCE |
                              1 << BYTECODE_STATIC_FIELD | 1 << BYTECODE_FLOAT | 1 << BYTECODE_MONITOR;
     struct method *method = methods_find(methods, scopes->methods[scope->method]);
 

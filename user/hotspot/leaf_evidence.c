@@ -10,6 +10,7 @@ static void add_number(struct features *features, size_t number)
 
 struct gathering {
     struct methods *methods;
+    const struct blob *nmethod;
     const struct scopes *scopes;
     struct evidence *evidence;
     struct landmarks landmarks[DIRECTION_COUNT];
@@ -19,6 +20,7 @@ struct gathering {
         const struct landmark *landmark; /* NULL if the candidate is active at none */
         int32_t bci;
         enum relation relation;
+        enum link link;
     } nearest[MAX_CANDIDATES][DIRECTION_COUNT];
     uint32_t line_distance[MAX_CANDIDATES];
 };
@@ -127,6 +129,7 @@ static unsigned find_candidate(struct gathering *gathering, uint32_t scope, unsi
     struct candidate *candidate = &evidence->candidates[evidence->count];
     candidate->scope = scope;
     candidate->caller = caller;
+    candidate->call_bci = NO_BCI;
     candidate->features.count = 0;
     memset(gathering->nearest[evidence->count], 0, sizeof(*gathering->nearest));
     gathering->line_distance[evidence->count] = UINT32_MAX;
@@ -152,7 +155,7 @@ static void add_landmark_facts(struct gathering *gathering, enum direction direc
         struct candidate *candidate = &gathering->evidence->candidates[index];
         bool is_first = !gathering->nearest[index][direction].landmark;
         if (is_first)
-            gathering->nearest[index][direction] = (struct nearest){landmark, scopes[scope].bci, relation};
+            gathering->nearest[index][direction] = (struct nearest){landmark, scopes[scope].bci, relation, link};
         if (is_first || relation != IN_DEEPER_CALLEE) {
             ADD(&candidate->features, rank[direction][relation][rank]);
             if (link > LINK_NONE)
@@ -168,35 +171,91 @@ static void add_landmark_facts(struct gathering *gathering, enum direction direc
     }
 }
 
-static void add_bytecode_facts(struct gathering *gathering, const struct nearest *nearest, struct method *method,
-                               struct features *features)
-{
-    const uint8_t *kinds = bytecodes_kinds(gathering->methods->vm, method);
-    uint32_t size = method->bytecode_size;
-    int64_t start = nearest[BEHIND].landmark ? nearest[BEHIND].bci : 0;
-    int64_t end = nearest[AHEAD].landmark && nearest[AHEAD].bci >= start ? nearest[AHEAD].bci : (int64_t)size;
-    unsigned between = bytecodes_between(method, start + (nearest[BEHIND].landmark != NULL), end);
-    unsigned whole = between | bytecodes_between(method, 0, size);
-    unsigned sources = sources_of(&gathering->flow.steps[gathering->flow.sampled].operation);
-
-    ADD(features, size[magnitude(size)]);
-    ADD(features, gap[magnitude((uint32_t)(end - start))]);
-    for_each_register (kind, between)
-        ADD(features, has_between[kind]);
-    if (sources)
-        ADD(features, fits[sources & between ? 2 : (sources & whole) != 0]);
-    for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++) {
-        int64_t bci = nearest[direction].bci;
-        if (nearest[direction].landmark && bci >= 0 && bci < size)
-            ADD(features, bytecode[direction][nearest[direction].relation != IN_ITSELF][kinds[bci]]);
-    }
-}
-
 static unsigned order_of(const struct nearest *nearest)
 {
     if (!nearest[BEHIND].landmark || !nearest[AHEAD].landmark)
         return nearest[AHEAD].landmark != NULL;
     return nearest[BEHIND].bci < nearest[AHEAD].bci ? 2 : nearest[BEHIND].bci == nearest[AHEAD].bci ? 3 : 4;
+}
+
+static void add_call_facts(const struct gathering *gathering, const struct nearest *nearest, const struct method *caller,
+                           int32_t bci, struct features *features)
+{
+    ADD(features, call.sampled[sort_of(&gathering->flow.steps[gathering->flow.sampled].operation)]);
+    ADD(features, call.kind[caller->bytecode_kinds[bci]]);
+    ADD(features, call.caller_order[order_of(nearest)]);
+    ADD(features, call.is_c1[gathering->nmethod->frame_kind == FRAME_C1]);
+    for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++) {
+        const struct nearest *side = &nearest[direction];
+        int64_t gap = direction == AHEAD ? (int64_t)side->bci - bci : (int64_t)bci - side->bci;
+        if (!side->landmark)
+            continue;
+        ADD(features, call.rank[direction][side->relation][side->landmark - gathering->landmarks[direction].nearest]);
+        ADD(features, call.distance[direction][magnitude(side->landmark->distance)]);
+        ADD(features, call.link[direction][!gap][side->link]);
+        ADD(features, call.landmark[direction][!gap][side->landmark->node->kind]);
+        ADD(features, call.gap[direction][magnitude((uint32_t)gap)]);
+        for_each_register (kind, direction == AHEAD ? bytecodes_between(caller, bci + 1, side->bci) : bytecodes_between(caller, side->bci + INT64_C(1), bci))
+            ADD(features, call.passes[direction][kind]);
+    }
+}
+
+static bool is_candidate(const struct evidence *evidence, unsigned caller, int32_t bci)
+{
+    for (unsigned i = caller; i < evidence->count; i++)
+        if (evidence->candidates[i].caller == caller && evidence->candidates[i].call_bci == bci)
+            return true;
+    return false;
+}
+
+/* Looks from each of a candidate's landmarks towards the pc. */
+static void add_unrecorded_calls(struct gathering *gathering, unsigned caller, const struct method *method, unsigned fit)
+{
+    enum { FARTHEST = 32, MOST = 2, RESOLVABLE = BYTECODE_CALLS & ~(1 << BYTECODE_DYNAMIC_CALL) };
+    struct evidence *evidence = gathering->evidence;
+    const struct nearest *nearest = gathering->nearest[caller];
+    uint32_t scope = evidence->candidates[caller].scope;
+
+    for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++) {
+        for (int64_t step = 0, found = 0; nearest[direction].landmark && step < FARTHEST && found < MOST; step++) {
+            int64_t bci = nearest[direction].bci + (direction == AHEAD ? -step : step);
+            if (bci < 0 || bci >= method->bytecode_size || !(RESOLVABLE >> method->bytecode_kinds[bci] & 1) ||
+                flow_graph_has_call(gathering->nmethod->flow_graph, &gathering->scopes->scopes[scope], (int32_t)bci))
+                continue;
+            found++;
+            if (evidence->count == MAX_CANDIDATES || is_candidate(evidence, caller, (int32_t)bci))
+                continue;
+            struct candidate *candidate = &evidence->candidates[evidence->count++];
+            *candidate = (struct candidate){.scope = scope, .caller = caller, .call_bci = (int32_t)bci};
+            ADD(&candidate->features, call.caller_fits[fit]);
+            add_call_facts(gathering, nearest, method, (int32_t)bci, &candidate->features);
+        }
+    }
+}
+
+static void add_bytecode_facts(struct gathering *gathering, unsigned index, struct method *method)
+{
+    const struct nearest *nearest = gathering->nearest[index];
+    struct features *features = &gathering->evidence->candidates[index].features;
+    const uint8_t *kinds = bytecodes_kinds(gathering->methods->vm, method);
+    uint32_t size = method->bytecode_size;
+    int64_t start = nearest[BEHIND].landmark ? nearest[BEHIND].bci : 0;
+    int64_t end = nearest[AHEAD].landmark && nearest[AHEAD].bci >= start ? nearest[AHEAD].bci : (int64_t)size;
+    unsigned between = bytecodes_between(method, start + (nearest[BEHIND].landmark != NULL), end);
+    unsigned sources = gathering->evidence->sources;
+    unsigned fit = !sources ? 3 : sources & between ? 2 : (sources & bytecodes_between(method, 0, size)) != 0;
+
+    ADD(features, size[magnitude(size)]);
+    ADD(features, gap[magnitude((uint32_t)(end - start))]);
+    for_each_register (kind, between)
+        ADD(features, has_between[kind]);
+    ADD(features, fits[fit]);
+    for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++) {
+        int64_t bci = nearest[direction].bci;
+        if (nearest[direction].landmark && bci >= 0 && bci < size)
+            ADD(features, bytecode[direction][nearest[direction].relation != IN_ITSELF][kinds[bci]]);
+    }
+    add_unrecorded_calls(gathering, index, method, fit);
 }
 
 static bool is_contender(const struct gathering *gathering, const struct nearest *nearest)
@@ -238,7 +297,7 @@ static void add_candidate_facts(struct gathering *gathering, unsigned index)
         return;
     struct method *method = methods_find(gathering->methods, scopes->methods[scopes->scopes[candidate->scope].method]);
     if (method)
-        add_bytecode_facts(gathering, nearest, method, features);
+        add_bytecode_facts(gathering, index, method);
 }
 
 void leaf_evidence_gather(struct methods *methods, struct blob *nmethod, uint32_t offset, struct evidence *evidence)
@@ -250,6 +309,7 @@ void leaf_evidence_gather(struct methods *methods, struct blob *nmethod, uint32_
     if (!graph)
         return;
     gathering.methods = methods;
+    gathering.nmethod = nmethod;
     gathering.scopes = &nmethod->scopes;
     gathering.evidence = evidence;
     gathering.loop = landmarks_loop_around(graph, offset);
@@ -262,9 +322,8 @@ void leaf_evidence_gather(struct methods *methods, struct blob *nmethod, uint32_
         for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++)
             if (rank < gathering.landmarks[direction].count)
                 add_landmark_facts(&gathering, direction, rank);
-    if (evidence->count < 2)
-        return;
+    evidence->sources = sources_of(&gathering.flow.steps[gathering.flow.sampled].operation);
     add_shared_facts(&gathering, nmethod->frame_kind == FRAME_C1, &evidence->shared);
-    for (unsigned index = 0; index < evidence->count; index++)
+    for (unsigned index = 0, recorded = evidence->count; index < recorded; index++)
         add_candidate_facts(&gathering, index);
 }

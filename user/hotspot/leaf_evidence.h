@@ -1,6 +1,7 @@
 /* Which inlined calls may be running at a pc, and what speaks for each.
  *
- * The candidates are the calls that are active at the nearest landmarks. The evidence is a list of features, each
+ * The candidates are the calls that are active at the nearest landmarks, and the calls beside those in the
+ * bytecode that have left no record, as an inlined getter does not. The evidence is a list of features, each
  * the number of one plain fact, such as "the second landmark ahead is in a callee of this candidate". What a fact
  * is worth is left to leaf_model.h. A change to the features needs new weights: see docs/inlining.md. */
 #pragma once
@@ -34,10 +35,17 @@ struct feature_space {
     char caller_has_nearer[DIRECTION_COUNT];
     /* Of a candidate */
     char is_root[2], size[MAGNITUDES], order[6], gap[MAGNITUDES];
-    char has_between[BYTECODE_KIND_COUNT], fits[3];
+    char has_between[BYTECODE_KIND_COUNT], fits[4];
+    /* Of a call without a record, and its caller's nearest landmarks */
+    struct {
+        char sampled[SORTS], kind[BYTECODE_KIND_COUNT], caller_fits[4], caller_order[6], is_c1[2];
+        char rank[DIRECTION_COUNT][RELATION_COUNT][MAX_LANDMARKS], distance[DIRECTION_COUNT][MAGNITUDES];
+        char link[DIRECTION_COUNT][2][LINK_COUNT], landmark[DIRECTION_COUNT][2][LANDMARK_KIND_COUNT];
+        char gap[DIRECTION_COUNT][MAGNITUDES], passes[DIRECTION_COUNT][BYTECODE_KIND_COUNT];
+    } call;
 };
 
-enum { MAX_CANDIDATES = 32, NO_CANDIDATE = MAX_CANDIDATES, MAX_FEATURES = 160 };
+enum { MAX_CANDIDATES = 32, NO_CANDIDATE = MAX_CANDIDATES, MAX_FEATURES = 64, NO_BCI = -1 };
 
 struct features {
     uint16_t numbers[MAX_FEATURES];
@@ -47,12 +55,14 @@ struct features {
 struct candidate {
     uint32_t scope;  /* that of its nearest landmark */
     unsigned caller; /* an earlier candidate; NO_CANDIDATE for the first, which is the compiled method */
+    int32_t call_bci; /* NO_BCI, unless it is what the scope's method calls here, of which there is no record */
     struct features features;
 };
 
 struct evidence {
     struct features shared; /* of the pc itself */
     struct candidate candidates[MAX_CANDIDATES];
+    unsigned sources; /* the set of bytecodes that the sampled instruction may come from; empty for any */
     unsigned count; /* 0 if there is no landmark near */
 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* As in tests/bench/leaf_weights.py */
-enum { UNITS = 8, WEIGHT_SCALE = 64 };
+enum { UNITS = 16, WEIGHT_SCALE = 64 };
 
 static const int8_t weights[][UNITS] = {
 #include "hotspot/leaf_weights.inc"

@@ -6,7 +6,7 @@ enum { ENTRY_SIZE = 8 };
 static bool read_pcs(const struct vm *vm, const struct scopes *scopes, uint32_t *pcs)
 {
     const struct layout *layout = &vm->layout;
-    bool has_pointers = layout->oop_map_pointers.size;
+    bool has_pointers = !layout->oop_map_set_size;
     size_t count = scopes->oop_map_count;
     struct cursor entries = vm_copy(vm,
                                     has_pointers ? field_read(vm->memory, scopes->oop_maps, layout->oop_map_pointers)

@@ -18,12 +18,16 @@ static bool add_frames(struct site_draft *draft, const struct blob *blob, struct
 
     if (leaf.scope == NO_SCOPE)
         return add_own_frame(draft, blob);
+    const struct method *callee = leaf.callee.method ? methods_find(&draft->jvm->methods, leaf.callee.method) : NULL;
+    if (callee)
+        vector_push(&draft->frames, names_inferred_frame(draft->names, callee->function, method_line(callee, leaf.callee.bci)));
     for (uint32_t index = leaf.scope; index != NO_SCOPE; index = scopes->scopes[index].caller) {
         const struct scope *scope = &scopes->scopes[index];
         const struct method *method = methods_find(&draft->jvm->methods, scopes->methods[scope->method]);
         if (!method)
             return false;
-        uint16_t line = index == leaf.scope && leaf.has_no_line ? 0 : method_line(method, scope->bci);
+        uint16_t line = index == leaf.scope && leaf.has_no_line ? 0
+                        : method_line(method, index == leaf.scope && callee ? leaf.callee.call_bci : scope->bci);
         vector_push(&draft->frames,
                     scope->caller == NO_SCOPE ? names_frame(draft->names, method->function, blob->frame_kind, line)
                     : leaf.is_inferred        ? names_inferred_frame(draft->names, method->function, line)
