@@ -31,7 +31,7 @@ static __always_inline int sample_on_timer(struct bpf_perf_event_data *event, bo
         return 0;
     moment.is_in_kernel = interrupted_kernel(event);
     if (duties.follows_switches)
-        update_totals(&moment);
+        note_running(&moment);
     take_snapshot(&moment, event, modern);
     return 0;
 }

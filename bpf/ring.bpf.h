@@ -22,7 +22,6 @@ static __always_inline bool count_lost(void)
 static __always_inline void fill_header(struct record_header *header, enum record_type type, __u64 time)
 {
     header->type = type;
-    header->cpu = bpf_get_smp_processor_id();
     header->time = time;
 }
 
@@ -47,9 +46,17 @@ static __always_inline struct thread_event *begin_thread_event(enum record_type 
     return event;
 }
 
-/* The next two are global so that the verifier checks each once. They return 0 when the ring is full. */
+enum { RING_FULL = -1 };
 
-__noinline int send_piece(__u64 time, __u32 kind, __u64 start, __u64 size, __u64 index)
+static __always_inline __u64 count_pieces(__u64 start, __u64 size)
+{
+    return (start % PIECE_SIZE + size + PIECE_SIZE - 1) / PIECE_SIZE;
+}
+
+/* The next two are global so that the verifier checks each once. They return how many pieces they have sent,
+ * or RING_FULL. */
+
+__noinline int send_piece(__u64 snapshot_id, __u32 kind, __u64 start, __u64 size, __u64 index)
 {
     __u64 from = (start & -(__u64)PIECE_SIZE) + index * PIECE_SIZE;
     __u64 to = from + PIECE_SIZE;
@@ -60,16 +67,17 @@ __noinline int send_piece(__u64 time, __u32 kind, __u64 start, __u64 size, __u64
     __u64 length = to - from;
     barrier_var(length);
     if (length > PIECE_SIZE)
-        return 1;
+        return 0;
 
     struct piece *piece = bpf_ringbuf_reserve(&ring, sizeof(*piece), 0);
     if (!piece)
-        return 0;
+        return RING_FULL;
     if (bpf_probe_read_user(piece->bytes, length, (void *)from)) {
         bpf_ringbuf_discard(piece, BPF_RB_NO_WAKEUP);
-        return 1;
+        return 0;
     }
-    fill_header(&piece->header, RECORD_PIECE, time);
+    fill_header(&piece->header, RECORD_PIECE, 0);
+    piece->snapshot_id = snapshot_id;
     piece->region_start = start;
     piece->region_size = size;
     piece->region_kind = kind;
@@ -79,12 +87,16 @@ __noinline int send_piece(__u64 time, __u32 kind, __u64 start, __u64 size, __u64
     return 1;
 }
 
-__noinline int send_region(__u64 time, __u32 kind, __u64 start, __u64 size)
+__noinline int send_region(__u64 snapshot_id, __u32 kind, __u64 start, __u64 size)
 {
-    __u64 count = (start % PIECE_SIZE + size + PIECE_SIZE - 1) / PIECE_SIZE;
+    __u64 count = count_pieces(start, size);
+    int pieces = 0;
 
-    for (__u64 index = 0; index < count && index <= SAMPLE_STACK_LIMIT / PIECE_SIZE; index++)
-        if (!send_piece(time, kind, start, size, index))
-            return 0;
-    return 1;
+    for (__u64 index = 0; index < count && index <= SAMPLE_STACK_LIMIT / PIECE_SIZE; index++) {
+        int sent = send_piece(snapshot_id, kind, start, size, index);
+        if (sent < 0)
+            return RING_FULL;
+        pieces += sent;
+    }
+    return pieces;
 }

@@ -1,5 +1,5 @@
-/* What BPF and userspace exchange. A snapshot is any number of pieces followed by one sample, all from one
- * CPU and with one time. */
+/* What BPF and userspace exchange. A snapshot is any number of pieces followed by one sample, all with one
+ * id. Other snapshots may come in between, even from the same CPU. */
 #pragma once
 
 #ifndef __bpf__
@@ -42,7 +42,7 @@ enum region_kind {
 
 struct record_header {
     __u32 type;
-    __u32 cpu;
+    __u32 unused;
     __u64 time; /* CLOCK_MONOTONIC */
 };
 
@@ -50,6 +50,7 @@ struct record_header {
  */
 struct piece {
     struct record_header header;
+    __u64 snapshot_id;
     __u64 region_start;
     __u32 region_size;
     __u32 region_kind;
@@ -74,12 +75,6 @@ enum sample_cause {
     CAUSE_ALLOCATION,
     CAUSE_EXCEPTION,
     CAUSE_OTHER, /* the first of OTHER_EVENTS */
-};
-
-/* Nanoseconds since BPF began to follow a thread's switches; zeros if it does not. */
-struct thread_totals {
-    __u64 running;
-    __u64 unreported; /* off the CPU, in absences that userspace was not told of */
 };
 
 /* A monitor that a contender has inflated does not know its owner until that next looks at it. */
@@ -107,10 +102,12 @@ struct sample {
     __u32 tid;
     __u32 inner_tid; /* as the thread knows itself */
     __u32 flags;
-    struct thread_totals totals;
-    __u64 amount; /* that a hook's sample stands for, in the event's unit */
-    __u64 klass;  /* of what is allocated or thrown */
+    __u64 unreported; /* as in its switch_state */
+    __u64 amount;     /* that a hook's sample stands for, in the event's unit */
+    __u64 klass;      /* of what is allocated or thrown */
     struct lock_wait wait;
+    __u64 snapshot_id;
+    __u32 piece_count, unused;
     __u64 exec_id;
     __u64 thread_pointer;
     __u64 jvm_thread; /* 0 when thread_window holds nothing */
@@ -131,8 +128,8 @@ struct thread_event {
     struct record_header header;
     __u32 pid, tid;
     __u64 left_at, woken_at;
-    struct thread_totals totals;
-    __u64 owner; /* one of the owner's keys; 0 if the lock has no owner */
+    __u64 unreported; /* as in its switch_state */
+    __u64 owner;      /* one of the owner's keys; 0 if the lock has no owner */
 };
 
 /* A thread that waits for a lock, in the slot of its tid. */
@@ -145,8 +142,7 @@ struct waiter {
 struct switch_state {
     __u64 left_at; /* 0 while it is on a CPU */
     __u64 woken_at;
-    __u64 counted_until; /* how far its time on the CPU is in the totals */
-    struct thread_totals totals;
+    __u64 unreported; /* nanoseconds off the CPU so far, in absences that userspace was not told of */
     __u64 window;
     __u32 switches_in_window;
     __u32 is_reported; /* userspace knows of this absence */

@@ -12,10 +12,12 @@ struct moment {
     struct target_config *target;
     const struct user_registers *registers;
     struct thread_facts thread;
-    struct thread_totals totals;
+    __u64 unreported;
     struct lock_wait wait;
     __u64 amount, klass;
     __u64 time;
+    __u64 snapshot_id;
+    __u32 piece_count;
     __u64 jvm_thread;
     __u64 stack_start, stack_size;
     __u32 pid;
@@ -25,20 +27,28 @@ struct moment {
     bool is_in_kernel;
 };
 
-/* Sends the frames that live outside the stack. Returns 0 if the ring is full.
+/* Sends the frames that live outside the stack. Returns how many pieces that took, or RING_FULL.
  * The collector's threads are no JavaThreads, and have other things at these offsets. */
-__noinline int send_detached_frames(__u32 pid, __u64 time, __u64 jvm_thread, __u64 sp)
+__noinline int send_detached_frames(__u32 pid, __u64 snapshot_id, __u64 jvm_thread, __u64 sp)
 {
     const struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
     if (!target)
-        return 1;
-
-    __u64 array = read_user_word(jvm_thread + target->vframe_array_field);
-    if (array && !send_region(time, REGION_VFRAME_ARRAY, array, target->vframe_array_size))
         return 0;
 
+    __u64 array = read_user_word(jvm_thread + target->vframe_array_field);
+    int for_array =
+        array ? send_region(snapshot_id, REGION_VFRAME_ARRAY, array, target->vframe_array_size) : 0;
+
     __u64 entry = target->chunks.thread_entry ? read_user_word(jvm_thread + target->chunks.thread_entry) : 0;
-    return entry - sp > SAMPLE_STACK_LIMIT || send_chunks(pid, time, entry);
+    int for_chunks = entry - sp > SAMPLE_STACK_LIMIT ? 0 : send_chunks(pid, snapshot_id, entry);
+    return for_array < 0 || for_chunks < 0 ? RING_FULL : for_array + for_chunks;
+}
+
+/* Takes the result of sending pieces. Returns false if the ring was full. */
+static __always_inline bool note_pieces(struct moment *moment, int sent)
+{
+    moment->piece_count += sent;
+    return sent >= 0;
 }
 
 static __always_inline void copy_jvm_thread(struct sample *sample, const struct target_config *target,
@@ -82,7 +92,9 @@ static __always_inline void fill_from_kernel(struct sample *sample, const struct
     struct task_struct *task = moment->task;
 
     fill_header(&sample->header, RECORD_SAMPLE, moment->time);
-    sample->totals = moment->totals;
+    sample->unreported = moment->unreported;
+    sample->snapshot_id = moment->snapshot_id;
+    sample->piece_count = moment->piece_count;
     sample->cause = moment->cause;
     sample->weight = moment->weight;
     sample->amount = moment->amount;
@@ -148,7 +160,7 @@ static __always_inline __u64 bounded_again(__u64 size, __u64 limit)
 
 /* Each reservation is tested for NULL once, where it is made: older verifiers take a second test to mean that
  * it can still be NULL, and report a leak. */
-static __always_inline bool send_sample(const struct moment *moment, void *context)
+static __always_inline bool send_sample(struct moment *moment, void *context)
 {
     __u64 size = moment->stack_size;
     struct sample *sample;
@@ -170,7 +182,7 @@ copied:
     bpf_ringbuf_discard(sample, BPF_RB_NO_WAKEUP);
 
 in_pieces:
-    if (!send_region(moment->time, REGION_STACK, moment->stack_start, size) ||
+    if (!note_pieces(moment, send_region(moment->snapshot_id, REGION_STACK, moment->stack_start, size)) ||
         !(sample = bpf_ringbuf_reserve(&ring, sizeof(*sample), 0)))
         return count_lost();
     size = 0;
@@ -235,8 +247,11 @@ static __always_inline bool take_snapshot(struct moment *moment, void *context, 
         find_jvm_thread(moment);
     if (duties.follows_owners)
         send_owners(moment->pid, moment->time);
+    /* The time alone may not tell two snapshots apart, where the clock is coarse. */
+    moment->snapshot_id = moment->time << 32 | bpf_get_prandom_u32();
     if (moment->jvm_thread &&
-        !send_detached_frames(moment->pid, moment->time, moment->jvm_thread, moment->stack_start))
+        !note_pieces(moment, send_detached_frames(moment->pid, moment->snapshot_id, moment->jvm_thread,
+                                                  moment->stack_start)))
         return count_lost();
     return send_sample(moment, context);
 }

@@ -39,7 +39,7 @@ static __always_inline void send_thread_event(enum record_type type, __u64 time,
     }
     event->left_at = state->left_at;
     event->woken_at = state->woken_at;
-    event->totals = state->totals;
+    event->unreported = state->unreported;
     bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
@@ -52,11 +52,11 @@ static __always_inline void note_arrival(struct task_struct *task)
         return;
     if (duties.follows_owners)
         remove_waiter(state->tid);
-    state->counted_until = bpf_ktime_get_ns();
+    __u64 now = bpf_ktime_get_ns();
     if (state->is_reported)
-        send_thread_event(RECORD_RETURN, state->counted_until, state);
+        send_thread_event(RECORD_RETURN, now, state);
     else if (state->left_at)
-        state->totals.unreported += state->counted_until - state->left_at;
+        state->unreported += now - state->left_at;
     state->left_at = state->is_reported = 0;
 }
 
@@ -75,20 +75,13 @@ static __always_inline struct switch_state *find_or_add_state(const struct momen
 
     if (state)
         return state;
-    struct switch_state first = {
-        .counted_until = moment->time, .pid = moment->pid, .tid = visible_tid(moment->task, kernel_tid)};
+    struct switch_state first = {.pid = moment->pid, .tid = visible_tid(moment->task, kernel_tid)};
     bpf_map_update_elem(&switch_states, &kernel_tid, &first, BPF_NOEXIST);
     return bpf_map_lookup_elem(&switch_states, &kernel_tid);
 }
 
-static __always_inline void count_running(struct switch_state *state, __u64 time)
-{
-    state->totals.running += time > state->counted_until ? time - state->counted_until : 0;
-    state->counted_until = time;
-}
-
-/* Gives the state of the current thread, with its totals brought up to the moment. */
-static __always_inline struct switch_state *update_totals(struct moment *moment)
+/* Gives the state of the current thread, which is on the CPU whatever the state said. */
+static __always_inline struct switch_state *note_running(struct moment *moment)
 {
     struct switch_state *state = find_or_add_state(moment, bpf_get_current_pid_tgid());
 
@@ -98,8 +91,7 @@ static __always_inline struct switch_state *update_totals(struct moment *moment)
         if (state->is_reported)
             send_thread_event(RECORD_RETURN, state->left_at, state);
         state->left_at = state->is_reported = 0;
-        count_running(state, moment->time);
-        moment->totals = state->totals;
+        moment->unreported = state->unreported;
     }
     return state;
 }
@@ -124,8 +116,7 @@ static __always_inline void note_exit(__u32 kernel_tid)
 
     if (!state)
         return;
-    count_running(state, bpf_ktime_get_ns());
-    send_thread_event(RECORD_EXIT, state->counted_until, state);
+    send_thread_event(RECORD_EXIT, bpf_ktime_get_ns(), state);
     bpf_map_delete_elem(&switch_states, &kernel_tid);
 }
 
@@ -148,7 +139,7 @@ static __always_inline void note_departure(void *context, bool is_preempted, boo
     /* Userspace finds the slot from a sample. */
     if (!duties.samples_every_switch && !moment.wait.address && moment.target->thread_slot)
         return;
-    struct switch_state *state = update_totals(&moment);
+    struct switch_state *state = note_running(&moment);
     if (!state) {
         count_lost();
         return;
@@ -187,7 +178,7 @@ static __always_inline bool claim_absence(struct moment *moment, __u32 kernel_ti
         state->woken_at = run_state_of(task) == TASK_RUNNING ? moment->time : 0;
     }
     moment->time = state->left_at;
-    moment->totals = state->totals;
+    moment->unreported = state->unreported;
     moment->cause = state->woken_at == state->left_at ? CAUSE_PREEMPTION : CAUSE_SLEEP;
     state->is_reported = true;
     /* It may have come back unnoticed while the state was being made. */

@@ -1,112 +1,84 @@
 #include "tests/unit/unit.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "select/selector.h"
 
 enum { MAX_THREADS = 300 };
 
-struct thread {
-    bool exists;
-    size_t slot;
-    unsigned group;
-    unsigned taken, last_tick, ticks_waited;
+static struct thread {
+    unsigned taken, last_tick, longest_wait;
     double weight;
-};
-
-static struct thread threads[MAX_THREADS];
-static struct selector selector;
+} threads[MAX_THREADS];
 static unsigned tick;
 
-static void take(void *context, void *chosen, double weight)
-{
-    struct thread *thread = chosen;
+struct picks {
+    size_t ready_count, count;
+};
 
-    assert_true(thread->exists && thread->group != NO_GROUP);
+static void take(void *context, size_t index, double weight)
+{
+    struct picks *picks = context;
+    struct thread *thread = &threads[index];
+
+    assert_true(index < picks->ready_count);
     assert_int_not_equal(thread->last_tick, tick);
-    ((size_t *)context)[thread->group]++;
+    picks->count++;
+    if (tick - thread->last_tick > thread->longest_wait)
+        thread->longest_wait = tick - thread->last_tick;
     thread->last_tick = tick;
     thread->taken++;
     thread->weight += weight;
 }
 
-static void begin(void)
+static struct selector begin(size_t quota)
 {
-    selector_free(&selector);
-    selector = (struct selector){0};
     memset(threads, 0, sizeof(threads));
-    for (size_t group = 0; group < SELECTOR_GROUPS; group++)
-        selector.groups[group].quota = 1 + (size_t)random() % 12;
+    tick = 0;
+    return (struct selector){.quota = quota};
 }
 
-static void move(struct thread *thread, unsigned group)
+/* It gives its quota, or all that there are. */
+static void run_tick(struct selector *selector, size_t ready_count)
 {
-    if (!thread->exists)
-        *thread = (struct thread){.exists = true, .slot = selector_add(&selector, thread)};
-    selector_move(&selector, thread->slot, thread->group = group);
-}
+    struct picks picks = {ready_count, 0};
 
-/* Each group gives its quota, or all that it has. */
-static void run_tick(void)
-{
-    size_t ready[SELECTOR_GROUPS + 1] = {0}, taken[SELECTOR_GROUPS] = {0};
-
-    for (const struct thread *thread = threads; thread < threads + MAX_THREADS; thread++)
-        ready[thread->group] += thread->exists;
     tick++;
-    selector_tick(&selector, take, taken);
-    for (size_t group = 0; group < SELECTOR_GROUPS; group++)
-        assert_int_equal(taken[group], ready[group] < selector.groups[group].quota
-                                           ? ready[group]
-                                           : selector.groups[group].quota);
+    selector_tick(selector, ready_count, take, &picks);
+    assert_int_equal(picks.count, ready_count < selector->quota ? ready_count : selector->quota);
 }
 
-TEST(a_steady_crowd_is_taken_in_turn)
+TEST(each_lap_takes_every_thread_of_a_steady_crowd)
 {
-    for (int round = 0; round < 50; round++) {
-        size_t count = (size_t)random() % MAX_THREADS;
-        unsigned ticks = 1 + (unsigned)random() % 400;
-        begin();
-        for (size_t i = 0; i < count; i++)
-            move(&threads[i], (unsigned)random() % (NO_GROUP + 1));
-        for (unsigned i = 0; i < ticks; i++)
-            run_tick();
+    for (int round = 0; round < 200; round++) {
+        struct selector selector = begin(1 + (size_t)random() % 12);
+        size_t count = 1 + (size_t)random() % MAX_THREADS, laps = 20;
+        size_t lap_length = (count + selector.quota - 1) / selector.quota;
+        for (size_t i = 0; i < laps * lap_length; i++)
+            run_tick(&selector, count);
 
-        for (const struct thread *a = threads; a < threads + count; a++) {
-            for (const struct thread *b = threads; b < threads + count; b++)
-                assert_true(a->group != b->group || a->taken <= b->taken + 1);
-            assert_true(a->group == NO_GROUP ||
-                        (a->weight > (double)ticks - MAX_THREADS && a->weight < ticks + MAX_THREADS));
+        for (const struct thread *thread = threads; thread < threads + count; thread++) {
+            assert_in_range(thread->taken, laps, count % selector.quota ? 2 * laps : laps);
+            assert_true(thread->longest_wait < 2 * lap_length);
         }
     }
 }
 
-/* The first few threads stay ready while the others come, go and change groups. */
-TEST(no_thread_starves_and_weights_stay_true_under_churn)
+/* The crowd is ready all the time, and the others together on one tick of each period. */
+TEST(weights_are_true_for_threads_that_are_ready_in_a_rhythm)
 {
-    enum { STEADY = 8, TICKS = 20000 };
+    enum { CROWD = 100, OTHERS = 60, QUOTA = 10, BURSTS = 20000 };
 
-    for (int round = 0; round < 4; round++) {
-        begin();
-        for (size_t i = 0; i < MAX_THREADS; i++)
-            move(&threads[i * 37 % MAX_THREADS], (unsigned)(i * 37 % MAX_THREADS) % SELECTOR_GROUPS);
-        for (int i = 0; i < TICKS; i++) {
-            for (int change = 0; change < 10; change++) {
-                struct thread *thread = &threads[STEADY + random() % (MAX_THREADS - STEADY)];
-                if (thread->exists && random() % 3 == 0)
-                    selector_remove(&selector, thread->slot), thread->exists = false;
-                else
-                    move(thread, (unsigned)random() % (NO_GROUP + 1));
-            }
-            run_tick();
-            for (struct thread *thread = threads; thread < threads + STEADY; thread++) {
-                thread->ticks_waited = thread->last_tick == tick ? 0 : thread->ticks_waited + 1;
-                assert_true(thread->ticks_waited <= MAX_THREADS / selector.groups[thread->group].quota);
-            }
-        }
-        for (const struct thread *thread = threads; thread < threads + STEADY; thread++)
-            assert_true(thread->weight > 0.95 * TICKS && thread->weight < 1.05 * TICKS);
+    for (unsigned period = 2; period <= 2 * CROWD / QUOTA; period += 2) {
+        struct selector selector = begin(QUOTA);
+        for (unsigned i = 0; i < BURSTS * period; i++)
+            run_tick(&selector, i % period ? CROWD : CROWD + OTHERS);
+
+        for (size_t i = 0; i < CROWD + OTHERS; i++)
+            assert_true(fabs(threads[i].weight / (i < CROWD ? BURSTS * period : BURSTS) - 1) < 0.15);
     }
-    selector_free(&selector);
 }
 
-RUN(cmocka_unit_test(a_steady_crowd_is_taken_in_turn),
-    cmocka_unit_test(no_thread_starves_and_weights_stay_true_under_churn))
+RUN(cmocka_unit_test(each_lap_takes_every_thread_of_a_steady_crowd),
+    cmocka_unit_test(weights_are_true_for_threads_that_are_ready_in_a_rhythm))

@@ -15,6 +15,7 @@
     {                                                                                                        \
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                                     \
         srandom(1);                                                                                          \
+        srand48(1);                                                                                          \
         return cmocka_run_group_tests(tests, NULL, NULL);                                                    \
     }
 

@@ -11,13 +11,14 @@
 
 /* Ends a drain that would otherwise chase a producer for ever. */
 enum { CAUGHT_UP = -EINTR };
+enum { OPEN_SNAPSHOTS_PER_CPU = 8 };
 enum { SURVEYED_SIZE = offsetof(struct sample, thread_window), SURVEYED_PER_READ = 16 };
 
 struct capture {
     struct capture_handlers handlers;
     struct programs programs;
     struct ring_buffer *ring;
-    struct assembly *assemblies;
+    struct assemblies assemblies;
     uint64_t drain_started_at;
 };
 
@@ -27,17 +28,13 @@ static int receive(void *context, void *data, size_t size)
     const struct record_header *header = data;
 
     (void)size;
-    if (header->cpu >= capture->programs.cpu_count)
-        return 0;
-    struct assembly *assembly = &capture->assemblies[header->cpu];
-    if (header->type == RECORD_PIECE) {
-        assembly_add(assembly, data);
-    } else if (header->type == RECORD_SAMPLE) {
-        assembly_select(assembly, header->time);
-        capture->handlers.take_sample(capture->handlers.context, data, assembly);
-    } else {
+    if (header->type == RECORD_PIECE)
+        assemblies_add(&capture->assemblies, data);
+    else if (header->type == RECORD_SAMPLE)
+        capture->handlers.take_sample(capture->handlers.context, data,
+                                      assemblies_take(&capture->assemblies, data));
+    else
         capture->handlers.take_thread_event(capture->handlers.context, data);
-    }
     return header->time > capture->drain_started_at + MILLISECOND ? CAUGHT_UP : 0;
 }
 
@@ -47,7 +44,7 @@ struct capture *capture_open(const struct capture_options *options)
 
     capture->handlers = options->handlers;
     if (programs_start(&capture->programs, options) == 0) {
-        capture->assemblies = alloc_zeroed(capture->programs.cpu_count, sizeof(*capture->assemblies));
+        capture->assemblies.limit = OPEN_SNAPSHOTS_PER_CPU * capture->programs.cpu_count;
         capture->ring =
             ring_buffer__new(bpf_map__fd(capture->programs.bpf->maps.ring), receive, capture, NULL);
         if (capture->ring)
@@ -64,9 +61,7 @@ void capture_close(struct capture *capture)
         return;
     ring_buffer__free(capture->ring);
     programs_free(&capture->programs);
-    for (size_t cpu = 0; capture->assemblies && cpu < capture->programs.cpu_count; cpu++)
-        assembly_free(&capture->assemblies[cpu]);
-    free(capture->assemblies);
+    assemblies_free(&capture->assemblies);
     free(capture);
 }
 
@@ -99,6 +94,11 @@ void capture_forget_candidate(struct capture *capture, pid_t pid)
 void capture_follow_hotplug(struct capture *capture)
 {
     programs_follow_hotplug(&capture->programs);
+}
+
+uint64_t capture_vary_timer(struct capture *capture, uint64_t now)
+{
+    return programs_vary_timer(&capture->programs, now);
 }
 
 const char *capture_name_kernel_function(struct capture *capture, uint64_t address)

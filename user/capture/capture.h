@@ -44,6 +44,9 @@ void capture_forget_candidate(struct capture *capture, pid_t pid);
 /* Extends sampling to the CPUs that have come online since the last call. */
 void capture_follow_hotplug(struct capture *capture);
 
+/* Gives the timer a new period if one is due, and returns when the next is. */
+uint64_t capture_vary_timer(struct capture *capture, uint64_t now);
+
 /* The kernel's own name for the function at an address, until the next call: empty if it has none, and NULL
  * if this kernel cannot be asked. */
 const char *capture_name_kernel_function(struct capture *capture, uint64_t address);

@@ -99,9 +99,10 @@ int kernel_require_interval(uint64_t interval)
 
     if (!rate || SECOND / interval <= rate)
         return 0;
-    return log_failure(
-        ERANGE, "the kernel allows %" PRIu64 " samples a second; use a longer -i, or raise " MAX_RATE_SETTING,
-        rate);
+    return log_failure(ERANGE,
+                       "the kernel allows %" PRIu64 " samples a second, and the timer's rate varies by a "
+                                                    "third; use a longer -i, or raise " MAX_RATE_SETTING,
+                       rate);
 }
 
 bool kernel_is_modern(void)

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -119,9 +120,9 @@ static int refuse_source(const struct source *source, int cpu, int error)
                        source->name, cpu, strerror(error));
 }
 
-/* Replaces what `link` holds, unless the CPU is offline. */
+/* Replaces what `event` holds, unless the CPU is offline. */
 static int attach_on_cpu(const struct bpf_program *program, const struct source *source, int cpu,
-                         struct bpf_link **link)
+                         struct attached_event *event)
 {
     int fd = catalog_open(source, cpu);
 
@@ -133,8 +134,8 @@ static int attach_on_cpu(const struct bpf_program *program, const struct source 
         close(fd);
         return refuse_source(source, cpu, error);
     }
-    bpf_link__destroy(*link);
-    *link = fresh;
+    bpf_link__destroy(event->link);
+    *event = (struct attached_event){fresh, fd};
     return 0;
 }
 
@@ -143,7 +144,7 @@ static int attach_counter(const struct programs *programs, const struct counter 
     int error = 0;
 
     for (size_t cpu = 0; !error && cpu < programs->cpu_count; cpu++)
-        error = attach_on_cpu(counter->program, &counter->source, (int)cpu, &counter->links[cpu]);
+        error = attach_on_cpu(counter->program, &counter->source, (int)cpu, &counter->events[cpu]);
     return error;
 }
 
@@ -153,12 +154,13 @@ static int attach_source(struct programs *programs, const struct bpf_program *pr
                          const struct source *source)
 {
     if (source->kind == SOURCE_TRACEPOINT) {
-        struct bpf_link *link = NULL;
-        int error = attach_on_cpu(program, source, sched_getcpu(), &link);
-        keep(programs, link);
+        struct attached_event event = {0};
+        int error = attach_on_cpu(program, source, sched_getcpu(), &event);
+        keep(programs, event.link);
         return error;
     }
-    struct counter counter = {program, *source, alloc_zeroed(programs->cpu_count, sizeof(struct bpf_link *))};
+    struct counter counter = {program, *source,
+                              alloc_zeroed(programs->cpu_count, sizeof(struct attached_event))};
     vector_push(&programs->counters, counter);
     return attach_counter(programs, &counter);
 }
@@ -173,6 +175,22 @@ void programs_follow_hotplug(struct programs *programs)
     programs->hotplug_steps = steps;
     vector_for_each (counter, &programs->counters)
         attach_counter(programs, counter);
+}
+
+uint64_t programs_vary_timer(struct programs *programs, uint64_t now)
+{
+    struct timer_schedule *schedule = &programs->timer;
+
+    if (!schedule->interval)
+        return UINT64_MAX;
+    if (now >= schedule->next_restart_at) {
+        const struct attached_event *timers = programs->counters.items[0].events;
+        timer_schedule_restart(schedule, now);
+        for (size_t cpu = 0; cpu < programs->cpu_count; cpu++)
+            if (timers[cpu].link)
+                ioctl(timers[cpu].fd, PERF_EVENT_IOC_PERIOD, &schedule->period);
+    }
+    return schedule->next_restart_at;
 }
 
 static int attach_to_scheduler(struct programs *programs, const struct capture_options *options)
@@ -199,7 +217,7 @@ int programs_start(struct programs *programs, const struct capture_options *opti
 
     libbpf_set_print(print_library_message);
     if (kernel_require_privileges() || kernel_require_btf(options->btf_path) ||
-        (options->interval && kernel_require_interval(options->interval)) ||
+        (options->interval && kernel_require_interval(timer_schedule_shortest_period(options->interval))) ||
         (options->duties.follows_switches && kernel_require_iterators()))
         return -EPERM;
 
@@ -213,6 +231,7 @@ int programs_start(struct programs *programs, const struct capture_options *opti
                            "lockdown or a seccomp filter against bpf(). HOTWALK_DEBUG=1 shows the details",
                            strerror(-error));
     error = attach_to_scheduler(programs, options);
+    programs->timer.interval = options->interval;
     if (!error && options->interval)
         error = attach_source(programs, form_of(programs, "on_timer"), &timer);
     for (size_t slot = 0; !error && slot < options->other_count; slot++)
@@ -275,8 +294,8 @@ void programs_free(struct programs *programs)
     vector_free(&programs->attachments);
     vector_for_each (counter, &programs->counters) {
         for (size_t cpu = 0; cpu < programs->cpu_count; cpu++)
-            bpf_link__destroy(counter->links[cpu]);
-        free(counter->links);
+            bpf_link__destroy(counter->events[cpu].link);
+        free(counter->events);
     }
     vector_free(&programs->counters);
     capture_bpf__destroy(programs->bpf);

@@ -8,6 +8,8 @@
 #define HOOK_NEW_BUFFER "_ZN11AllocTracer??send_allocation_in_new_tlab*"
 #define HOOK_OUTSIDE_BUFFER "_ZN11AllocTracer??send_allocation_outside_tlab*"
 #define HOOK_EXCEPTION "JVM_FillInStackTrace"
+/* The function in which threads wait for the end of a safepoint */
+#define SAFEPOINT_WAIT_PREFIX "_ZN20SafepointSynchronize5block"
 
 enum { PART_MAX_TERMS = 2, LAYOUT_PROBLEM_SIZE = 160 };
 

@@ -1,6 +1,7 @@
 #include "pipeline/hooks.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 
 #include "base/log.h"
 
@@ -28,11 +29,12 @@ static int plan_other(struct hooks *hooks, const struct event *event, struct cap
     struct source *source = &options->others[options->other_count];
     int error = catalog_find(event->name, source);
 
-    source->period = event->interval;
-    /* perf itself counts out a counter's period. */
+    /* perf counts out a hardware counter's period. Software events come one by one, for BPF to draw from: a
+     * fixed period would keep step with a program that repeats itself. */
+    source->period = source->type == PERF_TYPE_SOFTWARE ? 1 : event->interval;
     *pace_of(&options->duties, CAUSE_OTHER + options->other_count) =
         (struct pace){(uint32_t)event->interval,
-                      source->kind == SOURCE_COUNTER ? (uint32_t)event->interval : 1, SAMPLES_PER_STRIDE};
+                      source->kind == SOURCE_COUNTER ? (uint32_t)source->period : 1, SAMPLES_PER_STRIDE};
     if (!error && source->kind == SOURCE_FUNCTION)
         add_probe(hooks, event, (enum sample_cause)(CAUSE_OTHER + options->other_count), event->name);
     options->other_count++;
@@ -121,6 +123,7 @@ static int set_probe(struct hook *hook, struct capture *capture, struct subject 
 
 int hooks_set(struct hooks *hooks, struct capture *capture, struct subject *subject, bool is_last_chance)
 {
+    const struct event *failed_event = NULL;
     int failure = 0;
 
     if (!subject->has_tried_hooks) {
@@ -133,13 +136,16 @@ int hooks_set(struct hooks *hooks, struct capture *capture, struct subject *subj
     }
     for (size_t i = 0; i < hooks->probes.count; i++) {
         struct hook *hook = &hooks->probes.items[i];
-        bool has_twin_failed = failure && i && hook[-1].event == hook->event;
-        int error = subject->pending_hooks & 1U << i && !has_twin_failed
+        /* One failure is reported for each event. */
+        int error = subject->pending_hooks & 1U << i && hook->event != failed_event
                         ? set_probe(hook, capture, subject, is_last_chance)
                         : 0;
-        if (error != -EAGAIN) {
-            subject->pending_hooks &= ~(1U << i);
-            failure = error ? error : failure;
+        if (error == -EAGAIN)
+            continue;
+        subject->pending_hooks &= ~(1U << i);
+        if (error) {
+            failure = error;
+            failed_event = hook->event;
         }
     }
     return failure;

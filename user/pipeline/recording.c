@@ -126,6 +126,8 @@ struct recording *recording_new(struct profile *profile, const struct recording_
 {
     struct recording *recording = alloc_zeroed(1, sizeof(*recording));
 
+    /* For the draws that keep sampling out of step with the targets */
+    srand48((long)clock_now());
     recording->profile = profile;
     recording->options = *options;
     recording->options.subjects.follows_locks =
@@ -250,7 +252,20 @@ static uint64_t drain_period(const struct recording *recording, uint64_t now)
 
 enum { POLLED_INTERRUPT, POLLED_RING, POLLED_SUBJECTS };
 
-static void wait_for_work(struct recording *recording, uint64_t timeout, int interrupt_fd)
+/* The timer gets new periods more often than the ring is drained. */
+static void poll_until(struct recording *recording, uint64_t deadline)
+{
+    for (uint64_t now = clock_now(), until = 0; until < deadline; now = clock_now()) {
+        until = capture_vary_timer(recording->capture, now);
+        until = until < deadline ? until : deadline;
+        uint64_t timeout = until > now ? until - now : 0;
+        if (ppoll(recording->polled.items, recording->polled.count,
+                  &(struct timespec){(time_t)(timeout / SECOND), (long)(timeout % SECOND)}, NULL))
+            return;
+    }
+}
+
+static void wait_for_work(struct recording *recording, uint64_t deadline, int interrupt_fd)
 {
     const struct roster *roster = &recording->roster;
 
@@ -260,8 +275,7 @@ static void wait_for_work(struct recording *recording, uint64_t timeout, int int
                 (struct pollfd){.fd = capture_wakeup_fd(recording->capture), .events = POLLIN});
     vector_for_each (subject, &roster->subjects)
         vector_push(&recording->polled, (struct pollfd){.fd = (*subject)->process.pidfd, .events = POLLIN});
-    ppoll(recording->polled.items, recording->polled.count,
-          &(struct timespec){(time_t)(timeout / SECOND), (long)(timeout % SECOND)}, NULL);
+    poll_until(recording, deadline);
 
     /* From here on the pid may be another process's. */
     for (size_t i = 0; i < roster->subjects.count; i++)
@@ -298,7 +312,7 @@ enum recording_state recording_run(struct recording *recording, uint64_t deadlin
 
     for (uint64_t now; (now = clock_now()) < deadline;) {
         uint64_t period = drain_period(recording, now);
-        wait_for_work(recording, period < deadline - now ? period : deadline - now, interrupt_fd);
+        wait_for_work(recording, period < deadline - now ? now + period : deadline, interrupt_fd);
         capture_drain(recording->capture);
 
         for (size_t i = roster->subjects.count; i--;)

@@ -7,6 +7,7 @@ void snapshot_from_sample(struct snapshot *snapshot, const struct sample *sample
         .time = sample->header.time,
         .stack = {sample->stack_start, sample->stack_size, sample->stack},
         .stack_top = sample->stack_top,
+        .lacks_pieces = pieces->is_incomplete,
         .collections = sample->counters[COUNTER_COLLECTIONS],
         .sweeps = sample->counters[COUNTER_SWEEPS],
     };

@@ -51,6 +51,23 @@ static const struct function *innermost_java_method(const struct names *names, c
     return NULL;
 }
 
+/* A thread stops for a safepoint on its way out of any wait, while the method for that wait is still on its
+ * stack. From JDK 13 only the safepoint's barrier waits through libc's `syscall`, which tells it from the
+ * other waits in a libjvm.so that has no symbols. */
+static bool is_held_at_safepoint(const struct names *names, const frame_list *frames)
+{
+    vector_for_each (id, frames) {
+        const struct frame *frame = names_get_frame(names, *id);
+        if (frame_kind_is_java(frame->kind))
+            break;
+        const char *name = names_get_string(names, names_get_function(names, frame->function)->name);
+        if (frame->kind == FRAME_NATIVE &&
+            (text_starts_with(name, SAFEPOINT_WAIT_PREFIX) || strcmp(name, "syscall") == 0))
+            return true;
+    }
+    return false;
+}
+
 /* A Java thread that blocks anywhere but in one of the methods for it has stopped for the VM. */
 static enum wait_reason reason_by_method(const struct names *names, const struct function *method)
 {
@@ -83,6 +100,8 @@ enum wait_reason states_find_reason(const struct subject *subject, struct thread
         return WAIT_NONE;
     if (state.jvm == JVM_NATIVE)
         return WAIT_IO;
+    if (is_held_at_safepoint(names, frames))
+        return WAIT_SAFEPOINT;
     if (snapshot_thread_word(snapshot, subject->jvm->vm.layout.thread_pending_monitor.offset))
         return WAIT_MONITOR;
     return reason_by_method(names, method);

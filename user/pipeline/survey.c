@@ -29,7 +29,7 @@ void survey_complete_sample(struct subject *subject, struct sample *sample, stru
     struct memory *memory = &subject->process.memory;
     uint64_t entry = 0;
 
-    assembly_select(pieces, 0);
+    assembly_clear(pieces);
     memset(sample->counters, 0, sizeof(sample->counters));
     sample->jvm_thread = sample->flags & SAMPLE_WITHOUT_STACK || !config->thread_slot ||
                                  config->window_size > sizeof(sample->thread_window)

@@ -12,54 +12,56 @@ struct share {
 
 struct followed {
     uint32_t pid, tid;
-    size_t slot;
 
     uint64_t left_at;       /* 0 unless it is absent */
     uint64_t counted_until; /* how much of the absence has been credited */
     uint64_t weight;
-    struct observation absent, running; /* the last of each */
-    bool is_absence_selected, is_running_selected, has_run;
+    struct observation absent; /* the last absence */
+    bool is_absence_selected;
+    struct limit *limit; /* that has it among its absent threads, or NULL */
+    size_t place_in_limit;
 
-    struct thread_totals totals, credited;
-    uint64_t toward_tick; /* credited nanoseconds that have not made a whole tick yet */
+    uint64_t unreported, credited; /* nanoseconds of absences that were not sampled */
     VECTOR(struct share) shares;
-
-    /* Only under a limit: its timer samples since the last tick, and the ticks of absence that gave way to
-     * those. */
-    uint64_t timer_samples, displaced_ticks;
+    /* Its time off the CPU is cut into intervals, and each has its tick at a random place. */
+    uint64_t place_in_interval, place_of_tick;
 };
 
-/* The selector's group for threads in a state; NO_GROUP if they have no limit. */
-static unsigned group_of(const struct timeline *timeline, const struct observation *observation)
+struct timer_sample {
+    struct observation observation;
+    uint64_t weight;
+};
+
+/* Returns NULL if threads in the observation's state have no limit. */
+static struct limit *limit_of(struct timeline *timeline, const struct observation *observation)
 {
-    unsigned state = observation->key.state.jvm;
-    return timeline->selection.per_tick ? 0 : timeline->selection.per_tick_in[state] ? state : NO_GROUP;
+    struct limit *limit = &timeline->limits[timeline->selection.per_tick ? 0 : observation->key.state.jvm];
+    return limit->selector.quota ? limit : NULL;
 }
 
-static bool has_limits(const struct timeline *timeline)
+#define for_each_limit(limit, timeline)                                                                      \
+    for (struct limit *limit = (timeline)->limits; limit < (timeline)->limits + JVM_STATE_COUNT; limit++)
+
+static uint64_t draw_place_of_tick(const struct timeline *timeline)
 {
-    for (size_t group = 0; group < SELECTOR_GROUPS; group++)
-        if (timeline->selector.groups[group].quota)
-            return true;
-    return false;
+    return (uint64_t)(drand48() * (double)timeline->interval);
 }
 
 void timeline_init(struct timeline *timeline)
 {
-    _Static_assert((int)SELECTOR_GROUPS == (int)JVM_STATE_COUNT, "a group for each state");
-
     timeline->started_at = timeline->ended_at = timeline->next_tick = UINT64_MAX;
     for (size_t state = 0; state < JVM_STATE_COUNT; state++)
-        timeline->selector.groups[state].quota = timeline->selection.per_tick_in[state];
+        timeline->limits[state].selector.quota = timeline->selection.per_tick_in[state];
     if (timeline->selection.per_tick)
-        timeline->selector.groups[0].quota = timeline->selection.per_tick;
+        timeline->limits[0].selector.quota = timeline->selection.per_tick;
 }
 
 void timeline_start(struct timeline *timeline, uint64_t time)
 {
     timeline->started_at = time;
-    if (has_limits(timeline))
-        timeline->next_tick = time + timeline->interval / 2;
+    for_each_limit (limit, timeline)
+        if (limit->selector.quota)
+            timeline->next_tick = time + draw_place_of_tick(timeline);
 }
 
 void timeline_set_end(struct timeline *timeline, uint64_t time)
@@ -75,18 +77,22 @@ static void add(struct timeline *timeline, const struct observation *observation
                       (struct profile_value){samples, weight}, period);
 }
 
-/* Whether the thread's present absence is left to the selector. */
-static bool is_absence_limited(const struct timeline *timeline, const struct followed *thread)
+/* Lists the thread under the limit that its present absence falls under, if any. */
+static void update_limit(struct timeline *timeline, struct followed *thread)
 {
-    return thread->left_at && thread->is_absence_selected && group_of(timeline, &thread->absent) != NO_GROUP;
-}
+    struct limit *limit = thread->limit;
 
-static void update_group(struct timeline *timeline, const struct followed *thread)
-{
-    selector_move(&timeline->selector, thread->slot,
-                  thread->timer_samples                  ? group_of(timeline, &thread->running)
-                  : is_absence_limited(timeline, thread) ? group_of(timeline, &thread->absent)
-                                                         : NO_GROUP);
+    if (limit) {
+        struct followed *last = limit->absent.items[--limit->absent.count];
+        last->place_in_limit = thread->place_in_limit;
+        limit->absent.items[last->place_in_limit] = last;
+    }
+    limit = thread->limit =
+        thread->left_at && thread->is_absence_selected ? limit_of(timeline, &thread->absent) : NULL;
+    if (limit) {
+        thread->place_in_limit = limit->absent.count;
+        vector_push(&limit->absent, thread);
+    }
 }
 
 static uint64_t weight_of_absence(const struct timeline *timeline, const struct followed *thread,
@@ -95,34 +101,41 @@ static uint64_t weight_of_absence(const struct timeline *timeline, const struct 
     return until >= thread->left_at + timeline->long_absence ? 1 : thread->weight;
 }
 
-static void take_thread(void *context, void *chosen, double weight)
-{
-    struct timeline *timeline = context;
-    struct followed *thread = chosen;
-    uint64_t ticks = thread->timer_samples;
+struct tick {
+    struct timeline *timeline;
+    const struct limit *limit;
+};
 
-    if (!ticks) {
-        ticks = weight_of_absence(timeline, thread, timeline->next_tick) + thread->displaced_ticks;
-        thread->displaced_ticks = 0;
+/* The absent threads are numbered first, and then the timer's samples. */
+static void take_chosen(void *context, size_t index, double weight)
+{
+    struct timeline *timeline = ((struct tick *)context)->timeline;
+    const struct limit *limit = ((struct tick *)context)->limit;
+    const struct observation *observation;
+    uint64_t ticks;
+
+    if (index < limit->absent.count) {
+        observation = &limit->absent.items[index]->absent;
+        ticks = weight_of_absence(timeline, limit->absent.items[index], timeline->next_tick);
+    } else {
+        observation = &limit->running.items[index - limit->absent.count].observation;
+        ticks = limit->running.items[index - limit->absent.count].weight;
     }
-    add(timeline, thread->timer_samples ? &thread->running : &thread->absent, ticks > 0,
-        (uint64_t)(weight * (double)(ticks * timeline->interval) + 0.5),
+    add(timeline, observation, ticks > 0, (uint64_t)(weight * (double)(ticks * timeline->interval) + 0.5),
         (struct period){timeline->next_tick, 0});
 }
 
+/* Each interval has one tick, at a random place, so that no rhythm can keep step with the ticks. */
 static void advance(struct timeline *timeline, uint64_t time)
 {
-    for (; timeline->next_tick <= time && timeline->next_tick <= timeline->ended_at;
-         timeline->next_tick += timeline->interval) {
-        selector_tick(&timeline->selector, take_thread, timeline);
-        vector_for_each (each, &timeline->with_samples) {
-            struct followed *thread = *each;
-            if (is_absence_limited(timeline, thread))
-                thread->displaced_ticks += weight_of_absence(timeline, thread, timeline->next_tick);
-            thread->timer_samples = 0;
-            update_group(timeline, thread);
+    while (timeline->next_tick <= time && timeline->next_tick <= timeline->ended_at) {
+        for_each_limit (limit, timeline) {
+            selector_tick(&limit->selector, limit->absent.count + limit->running.count, take_chosen,
+                          &(struct tick){timeline, limit});
+            limit->running.count = 0;
         }
-        timeline->with_samples.count = 0;
+        timeline->next_tick += timeline->interval + draw_place_of_tick(timeline) -
+                               (timeline->next_tick - timeline->started_at) % timeline->interval;
     }
 }
 
@@ -139,28 +152,38 @@ static struct period period_of(const struct timeline *timeline, uint64_t from, u
     return (struct period){timeline->started_at + start, to > from ? elapsed_at(timeline, to) - start : 0};
 }
 
-/* Gives some of a thread's time to a stack. Time in a state that has a limit is the selector's to give. */
+/* How many of the thread's ticks fall into so much more of its time. */
+static uint64_t count_ticks(const struct timeline *timeline, struct followed *thread, uint64_t length)
+{
+    uint64_t end = thread->place_in_interval + length;
+    uint64_t ticks = thread->place_of_tick >= thread->place_in_interval && thread->place_of_tick < end;
+
+    thread->place_in_interval = end % timeline->interval;
+    if (end < timeline->interval)
+        return ticks;
+    thread->place_of_tick = draw_place_of_tick(timeline);
+    return ticks + (end / timeline->interval - 1) + (thread->place_of_tick < thread->place_in_interval);
+}
+
+/* Gives some of a thread's time off the CPU to a stack. Time in a state that has a limit is the selector's to
+ * give. */
 static void credit(struct timeline *timeline, struct followed *thread, const struct observation *observation,
                    bool is_selected, struct period period)
 {
-    uint64_t ticks = 0;
-
-    if (timeline->scope == ALL_TIME) {
-        ticks = (thread->toward_tick + period.length) / timeline->interval;
-        thread->toward_tick = (thread->toward_tick + period.length) % timeline->interval;
-    }
-    if (!is_selected || group_of(timeline, observation) != NO_GROUP)
+    if (!is_selected || limit_of(timeline, observation))
         return;
-    if (timeline->scope == TIME_OFF_CPU)
+    if (timeline->scope == TIME_OFF_CPU) {
         add(timeline, observation, period.length > 0, period.length, period);
-    else
-        add(timeline, observation, ticks, ticks * timeline->interval, period);
+        return;
+    }
+    uint64_t ticks = count_ticks(timeline, thread, period.length);
+    add(timeline, observation, ticks, ticks * timeline->interval, period);
 }
 
 /* Divides the unsampled time among the absences that stand for it. */
 static void settle_shares(struct timeline *timeline, struct followed *thread)
 {
-    double owed = (double)(thread->totals.unreported - thread->credited.unreported), sum = 0;
+    double owed = (double)(thread->unreported - thread->credited), sum = 0;
 
     if (!thread->shares.count)
         return;
@@ -169,7 +192,7 @@ static void settle_shares(struct timeline *timeline, struct followed *thread)
     vector_for_each (share, &thread->shares)
         credit(timeline, thread, &share->observation, share->is_selected,
                (struct period){share->time, (uint64_t)(owed * (double)share->size / sum)});
-    thread->credited.unreported = thread->totals.unreported;
+    thread->credited = thread->unreported;
     thread->shares.count = 0;
 }
 
@@ -208,29 +231,18 @@ static void end_absence(struct timeline *timeline, struct followed *thread, uint
 {
     count_absence(timeline, thread, woken_at, until);
     thread->left_at = 0;
-    update_group(timeline, thread);
+    update_limit(timeline, thread);
 }
 
-static void credit_running(struct timeline *timeline, struct followed *thread, uint64_t until)
-{
-    uint64_t length = thread->totals.running - thread->credited.running;
-
-    if (timeline->scope == ALL_TIME)
-        credit(timeline, thread, &thread->running, thread->is_running_selected,
-               (struct period){until - length, length});
-    thread->credited.running = thread->totals.running;
-}
-
-static void note_totals(const struct timeline *timeline, struct followed *thread,
-                        const struct thread_totals *totals, uint64_t time)
+static void note_unreported(const struct timeline *timeline, struct followed *thread, uint64_t unreported,
+                            uint64_t time)
 {
     /* A survey can overtake the ring. */
-    if (time > timeline->ended_at || totals->running < thread->totals.running ||
-        totals->unreported < thread->totals.unreported)
+    if (time > timeline->ended_at || unreported < thread->unreported)
         return;
-    thread->totals = *totals;
+    thread->unreported = unreported;
     if (time < timeline->started_at)
-        thread->credited = *totals;
+        thread->credited = unreported;
 }
 
 static struct followed *follow(struct timeline *timeline, const struct sample *sample)
@@ -239,48 +251,27 @@ static struct followed *follow(struct timeline *timeline, const struct sample *s
 
     if (!thread) {
         thread = alloc_zeroed(1, sizeof(*thread));
-        /* Threads that live for less than a tick get one in proportion, since each starts somewhere else in
-         * it. */
         *thread = (struct followed){
-            .pid = sample->pid,
-            .tid = sample->tid,
-            .slot = selector_add(&timeline->selector, thread),
-            .toward_tick =
-                timeline->interval ? (uint64_t)sample->tid * 0x9e3779b97f4a7c15U % timeline->interval : 0};
+            .pid = sample->pid, .tid = sample->tid, .place_of_tick = draw_place_of_tick(timeline)};
         map_put(&timeline->threads, sample->tid, thread);
     }
-    note_totals(timeline, thread, &sample->totals, sample->header.time);
+    note_unreported(timeline, thread, sample->unreported, sample->header.time);
     return thread;
 }
 
 static void take_timer_sample(struct timeline *timeline, const struct sample *sample,
                               const struct observation *observation)
 {
-    bool is_limited = observation && group_of(timeline, observation) != NO_GROUP;
-    bool is_inside = sample->header.time >= timeline->started_at && sample->header.time <= timeline->ended_at;
-    struct period instant = {sample->header.time, 0};
+    uint64_t time = sample->header.time;
 
-    if (timeline->scope == TIME_ON_CPU && !is_limited) {
-        if (observation && is_inside)
-            add(timeline, observation, sample->weight, sample->weight * timeline->interval, instant);
+    if (!observation || time < timeline->started_at || time > timeline->ended_at)
         return;
-    }
-    struct followed *thread = follow(timeline, sample);
-    if (thread->timer_samples && !is_limited) { /* `running` is still waiting for its tick */
-        thread->credited.running = thread->totals.running;
-        if (observation)
-            add(timeline, observation, sample->weight, sample->weight * timeline->interval, instant);
-        return;
-    }
-    thread->is_running_selected = observation;
-    thread->has_run = true;
-    if (observation)
-        thread->running = *observation;
-    credit_running(timeline, thread, sample->header.time);
-    if (is_limited && is_inside && !thread->timer_samples)
-        vector_push(&timeline->with_samples, thread);
-    thread->timer_samples += is_limited && is_inside ? sample->weight : 0;
-    update_group(timeline, thread);
+    struct limit *limit = limit_of(timeline, observation);
+    if (limit)
+        vector_push(&limit->running, (struct timer_sample){*observation, sample->weight});
+    else
+        add(timeline, observation, sample->weight, sample->weight * timeline->interval,
+            (struct period){time, 0});
 }
 
 void timeline_take_sample(struct timeline *timeline, const struct sample *sample,
@@ -304,21 +295,7 @@ void timeline_take_sample(struct timeline *timeline, const struct sample *sample
     thread->is_absence_selected = observation;
     if (observation)
         thread->absent = *observation;
-    update_group(timeline, thread);
-}
-
-/* A thread that the timer never hit has run somewhere on its way from one absence to the next. */
-static void credit_rest(struct timeline *timeline, struct followed *thread, uint64_t time)
-{
-    if (!thread->shares.count)
-        vector_push(&thread->shares,
-                    (struct share){thread->absent, thread->is_absence_selected, 1, thread->counted_until});
-    settle_shares(timeline, thread);
-    if (!thread->has_run) {
-        thread->running = thread->absent;
-        thread->is_running_selected = thread->is_absence_selected;
-    }
-    credit_running(timeline, thread, time);
+    update_limit(timeline, thread);
 }
 
 static void free_thread(void *thread)
@@ -330,16 +307,11 @@ static void free_thread(void *thread)
 static void forget(struct timeline *timeline, struct followed *thread, uint64_t time)
 {
     end_absence(timeline, thread, 0, time);
-    credit_rest(timeline, thread, time);
-    /* Its last timer samples have no tick to wait for. */
-    for (size_t i = 0; thread->timer_samples && i < timeline->with_samples.count; i++) {
-        if (timeline->with_samples.items[i] == thread) {
-            add(timeline, &thread->running, 1, thread->timer_samples * timeline->interval,
-                (struct period){time, 0});
-            timeline->with_samples.items[i] = timeline->with_samples.items[--timeline->with_samples.count];
-        }
-    }
-    selector_remove(&timeline->selector, thread->slot);
+    /* Without a weighted absence, the last one is all that can stand for those that were not sampled. */
+    if (!thread->shares.count)
+        vector_push(&thread->shares,
+                    (struct share){thread->absent, thread->is_absence_selected, 1, thread->counted_until});
+    settle_shares(timeline, thread);
     free_thread(map_remove(&timeline->threads, thread->tid));
 }
 
@@ -350,7 +322,7 @@ void timeline_take_event(struct timeline *timeline, const struct thread_event *e
     advance(timeline, event->header.time);
     if (!thread)
         return;
-    note_totals(timeline, thread, &event->totals, event->header.time);
+    note_unreported(timeline, thread, event->unreported, event->header.time);
     if (event->header.type == RECORD_EXIT)
         forget(timeline, thread, event->header.time);
     else if (thread->left_at == event->left_at)
@@ -368,10 +340,11 @@ void timeline_settle(struct timeline *timeline, uint64_t time)
 
 void timeline_carry(struct timeline *timeline, struct merger *merger)
 {
-    map_for_each (struct followed, thread, &timeline->threads) {
+    map_for_each (struct followed, thread, &timeline->threads)
         thread->absent.key = merger_key(merger, &thread->absent.key);
-        thread->running.key = merger_key(merger, &thread->running.key);
-    }
+    for_each_limit (limit, timeline)
+        vector_for_each (sample, &limit->running)
+            sample->observation.key = merger_key(merger, &sample->observation.key);
 }
 
 void timeline_forget_process(struct timeline *timeline, uint32_t pid, uint64_t time)
@@ -390,6 +363,8 @@ void timeline_forget_process(struct timeline *timeline, uint32_t pid, uint64_t t
 void timeline_free(struct timeline *timeline)
 {
     map_clear(&timeline->threads, free_thread);
-    selector_free(&timeline->selector);
-    vector_free(&timeline->with_samples);
+    for_each_limit (limit, timeline) {
+        vector_free(&limit->absent);
+        vector_free(&limit->running);
+    }
 }

@@ -1,8 +1,9 @@
 /* Turns timer samples and absences from the CPU into entries of a profile.
  *
- * An absence is credited when it ends, so a thread that does not run costs nothing meanwhile. BPF counts how
- * long each thread has run and how long it was absent unsampled; samples only say which stacks that time goes
- * to, so each thread adds up exactly. Only under a limit on threads per tick is anything done on each tick.
+ * Each timer sample stands for one interval on the CPU. An absence is credited when it ends, so a thread that
+ * does not run costs nothing meanwhile. BPF counts how long each thread was absent unsampled, and the sampled
+ * absences say which stacks that time goes to. Only under a limit on threads per tick is anything done on
+ * each tick.
  */
 #pragma once
 
@@ -25,6 +26,13 @@ typedef void observation_sink(void *context, uint32_t event, const struct observ
 
 enum timeline_scope { TIME_ON_CPU, TIME_OFF_CPU, ALL_TIME };
 
+/* The threads that share one limit on samples per tick. */
+struct limit {
+    struct selector selector;
+    VECTOR(struct followed *) absent;
+    VECTOR(struct timer_sample) running; /* since the last tick */
+};
+
 struct timeline {
     enum timeline_scope scope;
     struct selection selection;
@@ -38,9 +46,8 @@ struct timeline {
 
     uint64_t started_at, ended_at; /* UINT64_MAX until then */
     uint64_t next_tick;
-    struct map threads;
-    struct selector selector;
-    VECTOR(struct followed *) with_samples;
+    struct map threads; /* those that have left the CPU, until they end */
+    struct limit limits[JVM_STATE_COUNT];
 };
 
 /* The members before long_absence must be set. */

@@ -1,37 +1,20 @@
-/* Picks at most so many threads on each tick from those that are ready, going round them in a fixed order. */
+/* Picks at most so many of the threads that are ready on each tick.
+ *
+ * Every ready thread must have the same chance, or the weights would be wrong. So the picks are evenly spaced
+ * among the ready threads, and move on with each tick until they have made a lap. Each lap starts at a random
+ * place, so that no thread's rhythm can keep step with the laps. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
 
-#include "base/vector.h"
-
-/* Each group has its own quota and its own place in the round. */
-enum { SELECTOR_GROUPS = 4, NO_GROUP = SELECTOR_GROUPS };
-
-struct selector_group {
-    size_t quota;
-    size_t ready_count;
-    size_t next;               /* the slot at which the last tick stopped */
-    VECTOR(uint64_t) is_ready; /* a bit for each slot */
-};
-
-/* All zeros, with the quotas set, is an empty one. */
+/* All zeros, with the quota set, is ready for use. */
 struct selector {
-    struct selector_group groups[SELECTOR_GROUPS];
-    VECTOR(struct selector_slot {
-        void *thread;
-        unsigned group;
-    }) slots;
-    VECTOR(size_t) free_slots;
+    size_t quota;
+    size_t lap_length, ticks_in_lap;
+    double lap_start; /* as a share of the space between two picks */
 };
 
-/* The thread starts in no group. Returns its slot. */
-size_t selector_add(struct selector *selector, void *thread);
-void selector_remove(struct selector *selector, size_t slot);
-void selector_move(struct selector *selector, size_t slot, unsigned group);
-/* Calls `take` for each chosen thread, with the number of ready threads that it stands for. `take` must leave
- * the selector alone. */
-void selector_tick(struct selector *selector, void (*take)(void *context, void *thread, double weight),
-                   void *context);
-void selector_free(struct selector *selector);
+/* `index` is below the number of ready threads, and `weight` is how many of those the thread stands for. */
+typedef void selector_taker(void *context, size_t index, double weight);
+
+void selector_tick(struct selector *selector, size_t ready_count, selector_taker *take, void *context);

@@ -13,6 +13,7 @@ struct snapshot {
     struct region vframe_array;
     const struct region *chunks; /* youngest first */
     size_t chunk_count;
+    bool lacks_pieces;            /* so none of those that it has are given */
     uint32_t collections, sweeps; /* the JVM's counts; 0 if they were not captured */
 };
 

@@ -14,6 +14,7 @@ enum outcome {
     WALK_DEOPTIMIZING,
     WALK_TARGET_GONE,
     WALK_TOO_COSTLY,
+    WALK_INCOMPLETE,
     OUTCOME_COUNT,
 };
 
@@ -32,6 +33,7 @@ static inline const char *outcome_name(enum outcome outcome)
         [WALK_DEOPTIMIZING] = "deoptimizing",
         [WALK_TARGET_GONE] = "process exited",
         [WALK_TOO_COSTLY] = "too costly",
+        [WALK_INCOMPLETE] = "incomplete snapshot",
     };
     return names[outcome];
 }

@@ -311,7 +311,9 @@ struct walk_result walker_walk(struct walker *walker, const struct snapshot *sna
             walk.continuation_entry = snapshot_thread_word(snapshot, walk.jvm->continuations.thread_entry);
     }
     enum outcome outcome = walk_around_faults(&walk);
-    if (outcome != WALK_WHOLE)
+    if (snapshot->lacks_pieces)
+        outcome = WALK_INCOMPLETE;
+    else if (outcome != WALK_WHOLE)
         outcome = explain(&walk, outcome);
 
     bool is_proved = !walk.jvm || epochs_prove_sample(&walk.jvm->epochs);
