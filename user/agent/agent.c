@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/descriptors.h"
 #include "base/log.h"
+#include "output/quality_text.h"
 
 enum { MAX_PARCELS = 8, PERIODS_UNTIL_UNHEALTHY = 3, GRACE_SECONDS = 10 };
 
@@ -54,7 +55,8 @@ static void deliver(struct agent *agent, const struct parcel *parcel)
     struct view view;
 
     note_health(agent);
-    quality_add(&agent->metrics.quality, &parcel->profile->facts.quality);
+    agent->metrics.facts.events = parcel->profile->facts.events;
+    facts_merge_quality(&agent->metrics.facts, &parcel->profile->facts, ALL_EVENTS);
     agent->metrics.jvms = parcel->jvms;
     agent->metrics.known_frames = parcel->frames;
     view_open(&view, parcel->profile, &agent->view);
@@ -195,9 +197,7 @@ int agent_run(struct agent *agent, struct recording *recording, struct profile *
     hand_over(agent, profile, 0, true);
     pthread_join(worker, NULL);
 
-    char *quality = describe_quality(&agent->metrics.quality);
-    log_line("%s", quality);
-    free(quality);
+    quality_log(&agent->metrics.facts, agent->options->runs_command);
     return error;
 }
 
@@ -212,6 +212,5 @@ void agent_close(struct agent *agent)
     event_base_free(agent->base);
     close(agent->cut_fd);
     close(agent->parcel_fd);
-    vector_free(&agent->metrics.quality.broken);
     free(agent);
 }

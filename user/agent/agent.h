@@ -10,6 +10,7 @@
 struct agent_options {
     uint64_t period;
     struct view_options view;
+    bool runs_command;
     struct service service;
     struct archive_options archive;
     struct push_options push;

@@ -6,7 +6,6 @@ enum { MAX_SIZE = 32 << 20 };
 
 struct past {
     struct period period;
-    struct quality quality;
     byte_list pprof;
 };
 
@@ -16,7 +15,6 @@ static void drop_oldest(struct history *history)
 
     history->size -= oldest->pprof.count;
     vector_free(&oldest->pprof);
-    vector_free(&oldest->quality.broken);
     memmove(oldest, oldest + 1, --history->periods.count * sizeof(*oldest));
 }
 
@@ -24,7 +22,6 @@ void history_add(struct history *history, struct view *view)
 {
     struct past past = {view->profile->facts.period, .pprof = wire_gzip(encode_pprof(view))};
 
-    quality_add(&past.quality, &view->profile->facts.quality);
     vector_push(&history->periods, past);
     history->size += past.pprof.count;
     while (history->periods.count > 1 &&
@@ -40,9 +37,8 @@ void history_recall(const struct history *history, uint64_t from, uint64_t to, s
         struct input input;
         if (middle < from || middle > to)
             continue;
-        if (input_unpack(&input, "the history", past->pprof.items, past->pprof.count) == 0 &&
-            input_read(&input, profile) == 0)
-            quality_add(&profile->facts.quality, &past->quality);
+        if (input_unpack(&input, "the history", past->pprof.items, past->pprof.count) == 0)
+            input_read(&input, profile);
         input_free(&input);
     }
 }

@@ -5,16 +5,20 @@
 
 void metrics_print(const struct metrics *metrics, struct evbuffer *out)
 {
-    const struct quality *quality = &metrics->quality;
+    const struct quality *quality = &metrics->facts.quality;
+    struct sample_counts total = quality_total(quality);
     const struct {
         const char *name, *help;
         double value;
     } rows[] = {
         {"jvms", "JVMs that are being profiled", (double)metrics->jvms},
         {"known_frames", "Frames whose names are held in memory", (double)metrics->known_frames},
-        {"samples_total", "Samples taken", (double)quality->samples},
-        {"broken_samples_total", "Samples whose stack is not whole",
-         (double)(quality->samples - quality->whole)},
+        {"samples_total", "Samples taken", (double)total.samples},
+        {"broken_samples_total", "Samples whose stack is not whole", (double)(total.samples - total.whole)},
+        {"inferred_leaf_samples_total", "Samples whose inlined leaf is inferred",
+         (double)total.inferred_leaves},
+        {"approximate_samples_total", "Samples taken by a less exact method than the usual one",
+         (double)total.approximate},
         {"lost_samples_total", "Samples that found the ring full", (double)quality->lost},
         {"shed_samples_total", "Samples passed over to keep up, and made up for by weights",
          (double)quality->shed},

@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 struct metrics {
-    struct quality quality;
+    struct profile_facts facts; /* the events, and the quality of all periods */
     uint64_t jvms, known_frames;
     uint64_t skipped_profiles;
     uint64_t files, failed_files;

@@ -114,6 +114,9 @@ static struct payload encode(struct packer *packer, const uint32_t *entries, siz
         payload.samples += packer->profile->values.items[entries[i]].samples;
     }
     merger_close(&merger);
+    /* Pyroscope does not show a pprof file's comments. */
+    if (packer->is_otlp)
+        facts_merge_quality(&part.facts, &packer->profile->facts, ALL_EVENTS);
     if (part.values.count <= MOST_ENTRIES) {
         view_open(&view, &part, packer->options);
         payload.body = packer->is_otlp ? encode_otlp(&view, packer->service) : encode_pprof(&view);

@@ -208,6 +208,7 @@ static int run(struct agent_command *command)
     struct agent *agent = NULL;
 
     command->agent.view.by_process |= options_are_for_several(&session->options);
+    command->agent.runs_command = session->options.command;
     command->agent.archive.owner = child_invoking_user();
     session->options.recording.subjects.names_threads = agent_needs_threads(&command->agent);
     session->profile.keeps_moments =

@@ -8,7 +8,10 @@ static const struct argp_option view_table[] = {
      "Put the thread's state under each stack, such as [blocked: park, sleeping]", 0},
     {"show-process", KEY_SHOW_PROCESS, NULL, 0,
      "Put the process under each stack, as is done for several targets", 0},
-    {"annotate", 'a', NULL, 0, "Mark Java frames: _[0] interpreted, _[1] C1, _[j] compiled, _[i] inlined", 0},
+    {"annotate", 'a', NULL, 0,
+     "Mark Java frames: _[0] interpreted, _[1] C1, _[j] compiled, _[i] inlined, " INFERRED_SUFFIX
+     "_[i] inlined without a record",
+     0},
     {"lines", KEY_LINES, NULL, 0, "End Java frames in :LINE", 0},
     {"all-frames", KEY_ALL_FRAMES, NULL, 0,
      "Keep the native frames under the first Java frame, and the VM's call plumbing", 0},

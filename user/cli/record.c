@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
+#include "output/quality_text.h"
 
 enum { KEY_STATS = 256 };
 enum { PROGRESS_PERIOD_MS = 500, MOST_MOMENTS = 1 << 19 };
@@ -108,14 +109,14 @@ static void write_chunk(struct recorder *recorder)
 
 static void show_progress(const struct recorder *recorder, uint64_t elapsed)
 {
-    const struct quality *now = &recorder->session.profile.facts.quality,
-                         *earlier = &recorder->earlier.facts.quality;
-    uint64_t samples = now->samples + earlier->samples;
+    struct sample_counts now = quality_total(&recorder->session.profile.facts.quality),
+                         earlier = quality_total(&recorder->earlier.facts.quality);
+    uint64_t samples = now.samples + earlier.samples;
 
     /* A command's own output would be garbled. */
     if (!recorder->session.options.command)
         log_progress("%" PRIu64 " s, %" PRIu64 " samples, %" PRIu64 " broken; Ctrl-C stops", elapsed / SECOND,
-                     samples, samples - now->whole - earlier->whole);
+                     samples, samples - now.whole - earlier.whole);
 }
 
 static void run(struct recorder *recorder)
@@ -142,24 +143,18 @@ static void run(struct recorder *recorder)
     }
 }
 
-static void report_quality(const struct profile *profile)
+static void report_quality(const struct profile *profile, bool has_flags)
 {
     const struct quality *quality = &profile->facts.quality;
-    char *text = describe_quality(quality);
 
-    if (!pool_last_id(&profile->processes) && !quality->samples)
+    if (!pool_last_id(&profile->processes) && !quality_total(quality).samples)
         log_line(
             "no JVM was seen; hotwalk sees only those of its own pid namespace and of the ones inside it");
     if (quality->shed)
         log_line("the rate was lowered to keep up: %" PRIu64
                  " samples were passed over, and the others weighted for them",
                  quality->shed);
-    if (quality->coarse_leaves)
-        log_line("%s; inlined leaves are coarse in %" PRIu64 " (see --precise)", text,
-                 quality->coarse_leaves);
-    else
-        log_line("%s", text);
-    free(text);
+    quality_log(&profile->facts, has_flags);
 }
 
 static int finish(struct recorder *recorder)
@@ -171,7 +166,7 @@ static int finish(struct recorder *recorder)
         return -1;
     if (recorder->is_chunked)
         write_chunk(recorder);
-    report_quality(whole);
+    report_quality(whole, session->options.command);
     outputs_write(&recorder->outputs, OUTPUT_WHOLE, whole, &recorder->view);
     return recording_require_all_events(session->recording) || recorder->outputs.has_failed ? -1 : 0;
 }

@@ -105,14 +105,17 @@ static void set_title(struct profile *profile, char *title)
 static int select_events(struct reporter *reporter)
 {
     struct profile all = reporter->profile;
+    uint32_t chosen = 0;
     int index = 0;
 
     reporter->profile = (struct profile){.keeps_moments = all.keeps_moments, .facts.is_imported = true};
     for (size_t i = 0; i < reporter->events.count &&
                        (index = find_event(&all, reporter->events.items[i], "the input")) >= 0;
-         i++)
-        if (event_list_add(&reporter->profile.facts.events, &all.facts.events.items[index]) == (int)i)
-            profile_merge_event(&reporter->profile, &all, (uint32_t)index);
+         i++) {
+        event_list_add(&reporter->profile.facts.events, &all.facts.events.items[index]);
+        chosen |= 1U << index;
+    }
+    profile_merge_events(&reporter->profile, &all, chosen);
     profile_free(&all);
     return index < 0 ? -ENOENT : 0;
 }
@@ -185,7 +188,7 @@ static int read_side(struct reporter *reporter, size_t side, char wanted[EVENT_N
             memcpy(wanted, event->name, EVENT_NAME_SIZE);
         snprintf(event->name, sizeof(event->name), side ? "new" : "old");
         event_list_add(&reporter->profile.facts.events, event);
-        profile_merge_event(&reporter->profile, &profile, (uint32_t)index);
+        profile_merge_events(&reporter->profile, &profile, 1U << index);
     }
     profile_free(&profile);
     return index < 0 ? -EINVAL : 0;

@@ -85,6 +85,7 @@ static const char *read_line(struct reader *reader, const char *start, const cha
     struct profile_key key = {.stack =
                                   stacks_intern(&profile->stacks, reader->stack.items, reader->stack.count),
                               .state.is_unknown = true};
+    profile->facts.quality.events[key.event].is_incomplete = true;
     profile_add(profile, &key, (struct profile_value){count, count * interval}, (struct period){0});
     return NULL;
 }

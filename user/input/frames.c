@@ -60,6 +60,11 @@ struct frame input_parse_frame(struct names *names, const char *text, size_t len
     if (!take_kind(name, &length, &frame))
         frame.kind = (uint8_t)guess_kind(name);
     name[length] = '\0';
+    if (frame.kind == FRAME_INLINED && length > strlen(INFERRED_SUFFIX) &&
+        text_ends_with(name, INFERRED_SUFFIX)) {
+        name[length - strlen(INFERRED_SUFFIX)] = '\0';
+        frame.is_inferred = true;
+    }
 
     const char *owner = "", *method = name;
     if (frame_kind_is_java(frame.kind)) {

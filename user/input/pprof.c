@@ -7,6 +7,7 @@
 #include "input/input.h"
 #include "pprof.pb-c.h"
 #include "profile/merge.h"
+#include "profile/quality_json.h"
 #include "wire/wire.h"
 
 /* A small file can refer to one thing many times. Real ones stay far below this many bytes, or frames, for
@@ -30,6 +31,7 @@ struct reader {
     struct map mappings, functions, locations; /* by id */
     struct columns columns[MAX_EVENTS];
     size_t event_count;
+    uint32_t counted_events; /* a bit for each that the comments have counts for */
     frame_list stack;
 };
 
@@ -147,7 +149,9 @@ static frame_id frame_of(struct reader *reader, const Pprof__Line *line, const c
         for (enum frame_kind kind = 0; kind <= FRAME_CLASS; kind++)
             frame.kind = strcmp(mapping, wire_mapping_name(kind)) == 0 && kind != FRAME_KERNEL ? (uint8_t)kind
                                                                                                : frame.kind;
-        frame.kind = is_inlined && frame_kind_is_java(frame.kind) ? FRAME_INLINED : frame.kind;
+        frame.is_inferred = strcmp(mapping, MAPPING_INFERRED) == 0;
+        frame.kind =
+            frame.is_inferred || (is_inlined && frame_kind_is_java(frame.kind)) ? FRAME_INLINED : frame.kind;
         frame.spelling = frame.line ? SPELLING_PLAIN : SPELLING_BY_OPTIONS;
         if (frame_kind_is_java(guess) && !frame_kind_is_java(frame.kind))
             function = (struct function){.name = pool_intern_text(&names->strings, name),
@@ -276,11 +280,25 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *sample, stru
         if ((reader->total += (uint64_t)(weight > samples ? weight : samples)) > INPUT_MAX_TOTAL)
             return fail(reader, "its values add up to more than 2^62");
         key.event = columns->event;
-        if (weight || samples)
-            profile_add(reader->profile, &key, (struct profile_value){(uint64_t)samples, (uint64_t)weight},
-                        period);
+        if (!weight && !samples)
+            continue;
+        profile_add(reader->profile, &key, (struct profile_value){(uint64_t)samples, (uint64_t)weight},
+                    period);
+        reader->profile->facts.quality.events[key.event].is_incomplete |=
+            !(reader->counted_events & 1U << key.event);
     }
     return !reader->problem;
+}
+
+/* A file that pprof has merged has the comments of all its sources. */
+static void read_comments(struct reader *reader)
+{
+    for (size_t i = 0; i < reader->message->n_comments_at; i++) {
+        const char *comment = string_at(reader, reader->message->comments_at[i]);
+        if (text_starts_with(comment, QUALITY_COMMENT_PREFIX) && spend(reader, strlen(comment)))
+            reader->counted_events |=
+                quality_add_json(&reader->profile->facts, comment + strlen(QUALITY_COMMENT_PREFIX));
+    }
 }
 
 static void read_message(struct reader *reader)
@@ -293,6 +311,7 @@ static void read_message(struct reader *reader)
     terminate_strings(reader);
     if (!read_types(reader) || !read_tables(reader))
         return;
+    read_comments(reader);
     profile_cover(reader->profile, period);
     for (size_t i = 0; i < message->n_samples && read_sample(reader, message->samples[i], period);)
         i++;

@@ -39,6 +39,9 @@ enum frame_kind {
  */
 enum frame_spelling { SPELLING_BY_OPTIONS, SPELLING_PLAIN, SPELLING_WITH_KIND };
 
+/* Stands before an inferred frame's _[i], so that other tools still take the frame for an inlined one. */
+#define INFERRED_SUFFIX "_[inferred]"
+
 struct frame {
     function_id function;
     uint16_t line; /* 0: unknown */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "output/quality_text.h"
 #include "output/tally.h"
 #include "output/writers.h"
 
@@ -44,9 +45,11 @@ void write_changes(FILE *stream, struct view *view)
 
     char *title = describe_profile(view->profile, NULL);
     fprintf(stream,
-            "%s\nTotals: %" PRIu64 " old, %" PRIu64 " new. Changes are in points of each one's share.\n\n",
+            "%s\nTotals: %" PRIu64 " old, %" PRIu64 " new. Changes are in points of each one's share.\n",
             title, old->total, new->total);
-    fprintf(stream, "%8s %8s %8s %8s  %s\n", "self", "old", "new", "total", "method");
+    for (size_t side = 0; side < view->profile->facts.events.count; side++)
+        quality_print(stream, &view->profile->facts, side, TOPIC_INFERRED);
+    fprintf(stream, "\n%8s %8s %8s %8s  %s\n", "self", "old", "new", "total", "method");
     for (size_t i = 0; i < changes.count && i < SHOWN_ROWS; i++) {
         const struct change *change = &changes.items[i];
         fprintf(stream, "%+8.2f %7.2f%% %7.2f%% %+8.2f  %s\n", change->new_self - change->old_self,

@@ -47,7 +47,8 @@ static struct listed_frame *list_frame(struct dictionary *dictionary, frame_id i
         dictionary_string(dictionary, names_get_string(names, function->source_file))};
     string_id file = dictionary_string(dictionary, frame->kind == FRAME_NATIVE && function->owner
                                                        ? names_get_string(names, function->owner)
-                                                       : wire_mapping_name(frame->kind));
+                                                   : frame->is_inferred ? MAPPING_INFERRED
+                                                                        : wire_mapping_name(frame->kind));
     listed->function = pool_intern(&dictionary->functions, &entry, sizeof(entry));
     listed->mapping = pool_intern(&dictionary->mappings, &file, sizeof(file));
     return listed;
@@ -72,6 +73,14 @@ static uint32_t list_location(struct dictionary *dictionary, const frame_id *fra
     return location;
 }
 
+static bool shares_location(const struct dictionary *dictionary, frame_id callee, frame_id caller)
+{
+    const struct names *names = &dictionary->view->profile->names;
+    const struct frame *frame = names_get_frame(names, callee);
+
+    return frame->kind == FRAME_INLINED && frame->is_inferred == names_get_frame(names, caller)->is_inferred;
+}
+
 bool dictionary_add_entry(struct dictionary *dictionary, size_t entry)
 {
     const frame_list *frames = &dictionary->frames;
@@ -83,8 +92,8 @@ bool dictionary_add_entry(struct dictionary *dictionary, size_t entry)
                                                  sizeof(struct listed_frame));
     dictionary->stack.count = 0;
     for (size_t first = 0, last = 0; last < frames->count; last++) {
-        if (view_frame(dictionary->view, frames->items[last])->kind == FRAME_INLINED &&
-            last + 1 < frames->count)
+        if (last + 1 < frames->count &&
+            shares_location(dictionary, frames->items[last], frames->items[last + 1]))
             continue;
         vector_push(&dictionary->stack, list_location(dictionary, frames->items + first, last + 1 - first));
         first = last + 1;

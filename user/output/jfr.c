@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/jfr_format.h"
+#include "output/quality_text.h"
 #include "output/writers.h"
 
 enum { HEADER_SIZE = 68, MODIFIER_NATIVE = 0x100, NO_THREAD = INT32_MAX };
@@ -168,16 +169,36 @@ static void put_moment(struct chunk *chunk, const struct moment *moment, const s
 static void put_setting(struct chunk *chunk, const char *name, const char *value)
 {
     put(&chunk->event, JFR_ACTIVE_SETTING, chunk->profile->facts.period.start, JFR_EXECUTION_SAMPLE);
-    jfr_put_text(&chunk->event, name);
+    put_printable(&chunk->event, name);
     put_printable(&chunk->event, value);
     jfr_put_event(&chunk->bytes, &chunk->event);
+}
+
+static void put_quality(struct chunk *chunk)
+{
+    const struct profile_facts *facts = &chunk->profile->facts;
+    char *total = quality_describe_total(facts);
+
+    if (*total)
+        put_setting(chunk, quality_topic_key(TOPIC_COUNTS), total);
+    free(total);
+    for (size_t event = 0; event < facts->events.count; event++) {
+        for (enum quality_topic topic = 0; topic < TOPIC_COUNT; topic++) {
+            char *name = alloc_printf("%s.%s", facts->events.items[event].name, quality_topic_key(topic)),
+                 *text = quality_describe(facts, event, topic);
+            if (*text)
+                put_setting(chunk, name, text);
+            free(name);
+            free(text);
+        }
+    }
 }
 
 static void put_context(struct chunk *chunk)
 {
     const struct profile *profile = chunk->profile;
     const struct event_list *events = &profile->facts.events;
-    char *quality = describe_quality(&profile->facts.quality), interval[24];
+    char interval[24];
 
     if (events->count)
         put_setting(chunk, "event", event_list_has(events, EVENT_CPU) ? "cpu" : events->items[0].name);
@@ -185,9 +206,7 @@ static void put_context(struct chunk *chunk)
         snprintf(interval, sizeof(interval), "%" PRIu64, event->interval);
         put_setting(chunk, event->kind == EVENT_CPU ? "interval" : event->name, interval);
     }
-    if (!profile->facts.is_imported)
-        put_setting(chunk, "quality", quality);
-    free(quality);
+    put_quality(chunk);
     for (process_id id = 1; id <= pool_last_id(&profile->processes); id++) {
         const struct process_label *process = profile_get_process(profile, id);
         put(&chunk->event, JFR_JVM_INFORMATION, profile->facts.period.start);
@@ -237,6 +256,15 @@ static void put_threads(struct chunk *chunk)
     pool_free(&tids);
 }
 
+/* Other markers may stand under that one. */
+static bool is_truncated(const struct view *view, const frame_id *frames, size_t count)
+{
+    while (count && view_frame(view, frames[--count])->kind == FRAME_MARKER)
+        if (strcmp(view_label(view, view_frame(view, frames[count])->name), "[truncated]") == 0)
+            return true;
+    return false;
+}
+
 static void put_stack(struct chunk *chunk, uint32_t id)
 {
     /* Indexes into the names in put_constants */
@@ -245,10 +273,8 @@ static void put_stack(struct chunk *chunk, uint32_t id)
                                           [FRAME_NATIVE] = 4,      [FRAME_KERNEL] = 5,   [FRAME_C1] = 6};
     const frame_id *frames = pool_bytes(&chunk->stacks, id);
     size_t count = pool_size(&chunk->stacks, id) / sizeof(*frames);
-    bool is_truncated =
-        strcmp(view_label(chunk->view, view_frame(chunk->view, frames[count - 1])->name), "[truncated]") == 0;
 
-    put(&chunk->event, is_truncated, count);
+    put(&chunk->event, is_truncated(chunk->view, frames, count), count);
     for (size_t i = 0; i < count; i++) {
         const struct shown *shown = view_frame(chunk->view, frames[i]);
         put(&chunk->event, key_of(chunk, chunk->method_of_frame[frames[i]]), shown->line, 0,

@@ -52,6 +52,7 @@ char *label_decorate(const char *name, const struct frame *frame, bool with_line
         with_kind = frame->spelling == SPELLING_WITH_KIND;
     }
     const char *suffix = frame->kind == FRAME_KERNEL                    ? "_[k]"
+                         : with_kind && frame->is_inferred              ? INFERRED_SUFFIX "_[i]"
                          : with_kind && frame_kind_is_java(frame->kind) ? java_suffixes[frame->kind]
                                                                         : "";
 

@@ -1,6 +1,7 @@
 /* A resource for each process, with a profile for each event. */
 #include "otlp.pb-c.h"
 #include "output/dictionary.h"
+#include "output/quality_text.h"
 #include "output/writers.h"
 
 enum { MAX_ATTRIBUTES = 5 };
@@ -125,6 +126,19 @@ static Otlp__ValueType *value_type(struct encoder *encoder, const char *type, en
     return message;
 }
 
+static void add_quality(struct encoder *encoder, Otlp__Profile *profile, size_t event)
+{
+    profile->attributes_at = arena_alloc(&encoder->arena, TOPIC_COUNT, sizeof(int32_t));
+    for (enum quality_topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        char *key = alloc_printf("hotwalk.%s", quality_topic_key(topic)),
+             *text = quality_describe(&encoder->profile->facts, event, topic);
+        if (*text)
+            profile->attributes_at[profile->n_attributes_at++] = add_attribute(encoder, key, text, 0);
+        free(key);
+        free(text);
+    }
+}
+
 static Otlp__ScopeProfiles *new_scope(struct encoder *encoder, process_id process)
 {
     const struct profile_facts *facts = &encoder->profile->facts;
@@ -148,6 +162,7 @@ static Otlp__ScopeProfiles *new_scope(struct encoder *encoder, process_id proces
         profile->duration = facts->period.length;
         profile->samples = samples->items;
         profile->n_samples = samples->count;
+        add_quality(encoder, profile, index);
     }
     return scope;
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/paths.h"
+#include "output/quality_text.h"
 #include "output/writers.h"
 
 #define FILE_TEXT(name) ".incbin \"user/output/page/" name "\"\n"
@@ -174,6 +175,21 @@ static json_t *take_text(char *text)
     return string;
 }
 
+static json_t *encode_event(const struct view *view, size_t index)
+{
+    const struct profile_facts *facts = &view->profile->facts;
+    const struct event *event = &facts->events.items[index];
+
+    return json_pack("{s:o, s:s, s:o, s:b, s:b, s:o, s:o, s:o}", "name",
+                     take_text(text_printable(event->name, strlen(event->name), "")), "unit",
+                     unit_name(event->unit), "timing", take_text(describe_timing(facts, event)),
+                     "sumsWeights", view_sums_weights(view, event) || event->unit == UNIT_BYTES,
+                     "includesWaiting", event_traits(event->kind)->includes_waiting, "quality",
+                     take_text(quality_describe(facts, index, TOPIC_COUNTS)), "inferred",
+                     take_text(quality_describe(facts, index, TOPIC_INFERRED)), "approximate",
+                     take_text(quality_describe(facts, index, TOPIC_APPROXIMATE)));
+}
+
 static json_t *encode_facts(const struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
@@ -181,23 +197,14 @@ static json_t *encode_facts(const struct view *view)
 
     for (label_id label = 0; label <= pool_last_id(&view->labels); label++)
         json_array_append_new(labels, json_string_nocheck(view_label(view, label)));
-    for (const struct event *event = facts->events.items; event < facts->events.items + facts->events.count;
-         event++)
-        json_array_append_new(
-            events, json_pack("{s:o, s:s, s:o, s:b, s:b}", "name",
-                              take_text(text_printable(event->name, strlen(event->name), "")), "unit",
-                              unit_name(event->unit), "timing", take_text(describe_timing(facts, event)),
-                              "sumsWeights", view_sums_weights(view, event) || event->unit == UNIT_BYTES,
-                              "includesWaiting", event_traits(event->kind)->includes_waiting));
-    return json_pack(
-        "{s:o, s:o, s:I, s:I, s:f, s:f, s:b, s:s, s:o, s:o}", "title",
-        take_text(describe_profile(view->profile, NULL)), "quality",
-        facts->is_imported && !facts->quality.samples ? json_string("")
-                                                      : take_text(describe_quality(&facts->quality)),
-        "coarseLeaves", (json_int_t)facts->quality.coarse_leaves, "shed", (json_int_t)facts->quality.shed,
-        "start", (double)facts->period.start / MILLISECOND, "length",
-        (double)facts->period.length / MILLISECOND, "isComparison", view->options->is_comparison, "version",
-        HOTWALK_VERSION, "events", events, "labels", labels);
+    for (size_t event = 0; event < facts->events.count; event++)
+        json_array_append_new(events, encode_event(view, event));
+    return json_pack("{s:o, s:o, s:I, s:f, s:f, s:b, s:s, s:o, s:o}", "title",
+                     take_text(describe_profile(view->profile, NULL)), "quality",
+                     take_text(quality_describe_total(facts)), "shed", (json_int_t)facts->quality.shed,
+                     "start", (double)facts->period.start / MILLISECOND, "length",
+                     (double)facts->period.length / MILLISECOND, "isComparison", view->options->is_comparison,
+                     "version", HOTWALK_VERSION, "events", events, "labels", labels);
 }
 
 /* Inside a script element, any "<" could begin something that ends it. */

@@ -1,9 +1,11 @@
 /* Each event has two sample types: its samples, and then their weight. */
 #include "output/dictionary.h"
+#include "output/quality_text.h"
 #include "output/writers.h"
 #include "pprof.pb-c.h"
+#include "profile/quality_json.h"
 
-enum { MAX_LABELS = 8 };
+enum { MAX_LABELS = 8, MAX_COMMENTS = 3 + MAX_EVENTS * TOPIC_COUNT };
 
 struct encoder {
     const struct profile *profile;
@@ -159,28 +161,55 @@ static void add_functions_and_mappings(struct encoder *encoder)
     }
 }
 
+/* Takes the text, and leaves out an empty one. */
+static void add_comment(struct encoder *encoder, const char *prefix, const char *separator, char *text)
+{
+    char *comment = alloc_printf("%s%s%s", prefix, separator, text);
+
+    if (*text)
+        encoder->message.comments_at[encoder->message.n_comments_at++] = string(encoder, comment);
+    free(comment);
+    free(text);
+}
+
+static void add_comments(struct encoder *encoder)
+{
+    const struct profile_facts *facts = &encoder->profile->facts;
+
+    encoder->message.comments_at = arena_alloc(&encoder->arena, MAX_COMMENTS, sizeof(int64_t));
+    add_comment(encoder, "", "", describe_profile(encoder->profile, NULL));
+    if (!quality_total(&facts->quality).samples && !facts->quality.lost)
+        return;
+    add_comment(encoder, "", "", quality_describe_total(facts));
+    for (size_t event = 0; event < facts->events.count; event++) {
+        if (facts->events.count > 1)
+            add_comment(encoder, facts->events.items[event].name, ": ",
+                        quality_describe(facts, event, TOPIC_COUNTS));
+        for (enum quality_topic topic = TOPIC_INFERRED; topic < TOPIC_COUNT; topic++)
+            add_comment(encoder, "", "", quality_describe(facts, event, topic));
+    }
+    json_t *quality = quality_to_json(facts);
+    add_comment(encoder, QUALITY_COMMENT_PREFIX, "", json_dumps(quality, JSON_COMPACT));
+    json_decref(quality);
+}
+
 byte_list encode_pprof(struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
     struct encoder encoder = {
         .profile = view->profile, .dictionary.view = view, .message = PPROF__PROFILE__INIT};
-    char *title = describe_profile(view->profile, NULL), *quality = describe_quality(&facts->quality);
-    int64_t comments[] = {string(&encoder, title), string(&encoder, quality)};
 
+    add_comments(&encoder);
     add_types(&encoder);
     add_samples(&encoder);
     add_locations(&encoder);
     add_functions_and_mappings(&encoder);
     encoder.message.start = (int64_t)facts->period.start;
     encoder.message.duration = (int64_t)facts->period.length;
-    encoder.message.comments_at = comments;
-    encoder.message.n_comments_at = facts->quality.samples || facts->quality.lost ? 2 : 1;
     encoder.message.strings =
         dictionary_list_strings(&encoder.dictionary, &encoder.arena, &encoder.message.n_strings);
     byte_list bytes = wire_pack(&encoder.message);
 
-    free(title);
-    free(quality);
     dictionary_free(&encoder.dictionary);
     arena_free(&encoder.arena);
     pool_free(&encoder.contexts);

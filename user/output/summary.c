@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "output/quality_text.h"
 #include "output/tally.h"
 #include "output/writers.h"
 
@@ -49,11 +50,7 @@ void write_summary(FILE *stream, struct view *view)
         struct tally tallies[TABLE_COUNT] = {0};
 
         fprintf(stream, "%s%s%s%s\n", index ? "\n" : "", title, *timing ? ": " : "", timing);
-        if (!index && !facts->is_imported) {
-            char *quality = describe_quality(&facts->quality);
-            fprintf(stream, "%s\n", quality);
-            free(quality);
-        }
+        quality_print(stream, facts, index, TOPIC_COUNTS);
         count_event(view, index, tallies);
         for (enum table table = 0; table < TABLE_COUNT; table++) {
             print_table(stream, view, &tallies[table],

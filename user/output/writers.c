@@ -1,7 +1,5 @@
 #include "output/writers.h"
 
-#include <inttypes.h>
-
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -86,21 +84,4 @@ char *describe_timing(const struct profile_facts *facts, const struct event *eve
         return alloc_printf("%.1f s, one in %.0f", seconds, interval);
     return event->unit == UNIT_BYTES ? alloc_printf("%.1f s, every %g KiB", seconds, interval / 1024)
                                      : alloc_printf("%.1f s, every %g ms", seconds, interval / MILLISECOND);
-}
-
-char *describe_quality(const struct quality *quality)
-{
-    char *reasons = alloc_printf("%s", "");
-
-    vector_for_each (broken, &quality->broken) {
-        char *longer =
-            alloc_printf("%s%s%s %" PRIu64, reasons, *reasons ? ", " : " (", broken->reason, broken->samples);
-        free(reasons);
-        reasons = longer;
-    }
-    char *text = alloc_printf(
-        "%" PRIu64 " samples, %" PRIu64 " whole, %" PRIu64 " broken%s%s, %" PRIu64 " lost", quality->samples,
-        quality->whole, quality->samples - quality->whole, reasons, *reasons ? ")" : "", quality->lost);
-    free(reasons);
-    return text;
 }

@@ -56,5 +56,3 @@ bool jfr_repeats_samples(const struct event *event);
 char *describe_profile(const struct profile *profile, const struct event *event);
 /* "30.0 s, every 10 ms" */
 char *describe_timing(const struct profile_facts *facts, const struct event *event);
-/* "1000 samples, 998 whole, 2 broken (...), 0 lost" */
-char *describe_quality(const struct quality *quality);

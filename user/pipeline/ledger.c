@@ -15,14 +15,16 @@ static void enter(struct ledger *ledger, uint32_t event, const struct observatio
                   struct profile_value value, struct period period, uint64_t samples_taken)
 {
     struct profile_facts *facts = &ledger->profile->facts;
+    struct sample_counts *counts = &facts->quality.events[event];
     struct profile_key key = observation->key;
 
     key.event = event;
     period.start += ledger->clock_offset;
     period.start = period.start > facts->period.start ? period.start : facts->period.start;
     profile_add(ledger->profile, &key, value, period);
-    quality_count(&facts->quality, samples_taken, observation->broken_reason);
-    facts->quality.coarse_leaves += observation->has_coarse_leaf ? samples_taken : 0;
+    counts_add_samples(counts, samples_taken, observation->broken_reason);
+    counts->inferred_leaves += observation->has_coarse_leaf ? samples_taken : 0;
+    counts->approximate += observation->is_approximate ? samples_taken : 0;
 }
 
 static void enter_time(void *ledger, uint32_t event, const struct observation *observation,

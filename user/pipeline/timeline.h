@@ -17,6 +17,7 @@ struct observation {
     struct profile_key key;
     const char *broken_reason;
     bool has_coarse_leaf;
+    bool is_approximate;
 };
 
 /* The period is on the samples' clock. */

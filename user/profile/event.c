@@ -64,11 +64,20 @@ int event_list_find(const struct event_list *events, enum event_kind kind)
     return -1;
 }
 
-int event_list_add(struct event_list *events, const struct event *event)
+int event_list_find_name(const struct event_list *events, const char *name)
 {
     for (size_t i = 0; i < events->count; i++)
-        if (strcmp(events->items[i].name, event->name) == 0)
+        if (strcmp(events->items[i].name, name) == 0)
             return (int)i;
+    return -1;
+}
+
+int event_list_add(struct event_list *events, const struct event *event)
+{
+    int known = event_list_find_name(events, event->name);
+
+    if (known >= 0)
+        return known;
     if (events->count == MAX_EVENTS)
         return -1;
     events->items[events->count] = *event;

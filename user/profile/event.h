@@ -53,8 +53,9 @@ const char *event_sample_type(const struct event *event);
 /* As pprof and OTLP spell it. */
 const char *unit_name(enum unit unit);
 
-/* Returns its index, or -1. */
+/* These two return its index, or -1. */
 int event_list_find(const struct event_list *events, enum event_kind kind);
+int event_list_find_name(const struct event_list *events, const char *name);
 /* Returns the index of the event of this name, which is added if it is new; -1 if there is no room. */
 int event_list_add(struct event_list *events, const struct event *event);
 

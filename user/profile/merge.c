@@ -86,9 +86,18 @@ void profile_cover(struct profile *profile, struct period period)
     whole->length = (period.start + period.length > end ? period.start + period.length : end) - whole->start;
 }
 
-enum { ALL_EVENTS = MAX_EVENTS };
+void facts_merge_quality(struct profile_facts *to, const struct profile_facts *from, uint32_t events)
+{
+    for (size_t i = 0; i < from->events.count; i++) {
+        int index = event_list_find_name(&to->events, from->events.items[i].name);
+        if (index >= 0 && events & 1U << i)
+            counts_add(&to->quality.events[index], &from->quality.events[i]);
+    }
+    to->quality.lost += from->quality.lost;
+    to->quality.shed += from->quality.shed;
+}
 
-void profile_merge_event(struct profile *to, const struct profile *from, uint32_t event)
+void profile_merge_events(struct profile *to, const struct profile *from, uint32_t events)
 {
     bool has_moments = to->keeps_moments && from->keeps_moments;
     struct profile_key *keys = alloc_zeroed(from->values.count, sizeof(*keys));
@@ -96,7 +105,7 @@ void profile_merge_event(struct profile *to, const struct profile *from, uint32_
 
     merger_open(&merger, to, from);
     for (size_t entry = 0; entry < from->values.count; entry++) {
-        if (event != ALL_EVENTS && profile_key_at(from, entry)->event != event)
+        if (!(events & 1U << profile_key_at(from, entry)->event))
             continue;
         keys[entry] = merger_key(&merger, profile_key_at(from, entry));
         if (!has_moments)
@@ -104,7 +113,7 @@ void profile_merge_event(struct profile *to, const struct profile *from, uint32_
     }
     for (size_t i = 0; has_moments && i < from->moments.count; i++) {
         const struct moment *moment = &from->moments.items[i];
-        if (event == ALL_EVENTS || profile_key_at(from, moment->entry)->event == event)
+        if (events & 1U << profile_key_at(from, moment->entry)->event)
             profile_add(to, &keys[moment->entry], moment->value, moment->period);
     }
 
@@ -112,7 +121,7 @@ void profile_merge_event(struct profile *to, const struct profile *from, uint32_
     for (process_id process = 1; process <= pool_last_id(&from->processes); process++)
         merger_process(&merger, process);
     profile_cover(to, from->facts.period);
-    quality_add(&to->facts.quality, &from->facts.quality);
+    facts_merge_quality(&to->facts, &from->facts, events);
     free(keys);
     merger_close(&merger);
 }
@@ -121,5 +130,5 @@ void profile_merge(struct profile *to, const struct profile *from)
 {
     for (size_t i = 0; i < from->facts.events.count; i++)
         event_list_add(&to->facts.events, &from->facts.events.items[i]);
-    profile_merge_event(to, from, ALL_EVENTS);
+    profile_merge_events(to, from, ALL_EVENTS);
 }

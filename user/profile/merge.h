@@ -3,6 +3,8 @@
 
 #include "profile/profile.h"
 
+#define ALL_EVENTS UINT32_MAX
+
 struct merger {
     struct profile *to;
     const struct profile *from;
@@ -22,7 +24,9 @@ struct profile_key merger_key(struct merger *merger, const struct profile_key *k
 
 /* Adds all of `from`, with its moments and its facts. */
 void profile_merge(struct profile *to, const struct profile *from);
-/* The same for one of its events. */
-void profile_merge_event(struct profile *to, const struct profile *from, uint32_t event);
+/* The same for some of its events, which `to` must list already. `events` has a bit for each. */
+void profile_merge_events(struct profile *to, const struct profile *from, uint32_t events);
+/* Adds only the quality, of those of the events that `to` lists. */
+void facts_merge_quality(struct profile_facts *to, const struct profile_facts *from, uint32_t events);
 /* Widens the profile's period to hold another. */
 void profile_cover(struct profile *profile, struct period period);

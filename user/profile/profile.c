@@ -79,40 +79,4 @@ void profile_free(struct profile *profile)
     pool_free(&profile->keys);
     vector_free(&profile->values);
     vector_free(&profile->moments);
-    vector_free(&profile->facts.quality.broken);
-}
-
-/* Keeps the reasons in order of their counts. */
-static void count_broken(struct quality *quality, const char *reason, uint64_t samples)
-{
-    size_t index = 0;
-
-    while (index < quality->broken.count && strcmp(quality->broken.items[index].reason, reason) != 0)
-        index++;
-    if (index == quality->broken.count)
-        vector_push(&quality->broken, (struct broken_count){reason, 0});
-
-    struct broken_count count = {reason, quality->broken.items[index].samples + samples};
-    for (; index && quality->broken.items[index - 1].samples < count.samples; index--)
-        quality->broken.items[index] = quality->broken.items[index - 1];
-    quality->broken.items[index] = count;
-}
-
-void quality_count(struct quality *quality, uint64_t samples, const char *broken_reason)
-{
-    quality->samples += samples;
-    if (!broken_reason)
-        quality->whole += samples;
-    else if (samples)
-        count_broken(quality, broken_reason, samples);
-}
-
-void quality_add(struct quality *sum, const struct quality *part)
-{
-    quality_count(sum, part->whole, NULL);
-    vector_for_each (broken, &part->broken)
-        quality_count(sum, broken->samples, broken->reason);
-    sum->lost += part->lost;
-    sum->shed += part->shed;
-    sum->coarse_leaves += part->coarse_leaves;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "intern/stacks.h"
-#include "profile/event.h"
+#include "profile/quality.h"
 #include "profile/thread_state.h"
 
 typedef uint32_t thread_id;
@@ -44,24 +44,12 @@ struct moment {
     uint32_t entry;
 };
 
-struct broken_count {
-    const char *reason;
-    uint64_t samples;
-};
-
-struct quality {
-    uint64_t samples, whole, lost;
-    uint64_t shed; /* passed over to keep up, and made up for by the weights of others */
-    uint64_t coarse_leaves;
-    VECTOR(struct broken_count) broken;
-};
-
 struct profile_facts {
     string_id title;
     struct event_list events;
     struct period period; /* zeros if it is not known */
     struct quality quality;
-    bool is_imported; /* from files, so the quality is not known */
+    bool is_imported; /* from files */
 };
 
 struct profile {
@@ -84,10 +72,6 @@ void profile_add(struct profile *profile, const struct profile_key *key, struct 
 /* Merges moments that lie close together, until no more than about `most` are left or none can be merged. */
 void profile_coarsen_moments(struct profile *profile, size_t most);
 void profile_free(struct profile *profile);
-
-/* `broken_reason` is NULL for whole stacks, and otherwise a string that lasts. */
-void quality_count(struct quality *quality, uint64_t samples, const char *broken_reason);
-void quality_add(struct quality *sum, const struct quality *part);
 
 static inline const struct profile_key *profile_key_at(const struct profile *profile, size_t entry)
 {

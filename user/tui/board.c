@@ -1,9 +1,10 @@
 #include "tui/board.h"
 
+#include "output/quality_text.h"
 #include "output/tally.h"
 #include "output/writers.h"
 
-enum { BAR_WIDTH = 10, HEADER_LINES = 3, MOST_ROWS = 500 };
+enum { BAR_WIDTH = 10, MOST_ROWS = 500 };
 
 struct state_value {
     struct thread_state state;
@@ -156,15 +157,22 @@ static void draw_pane(struct board *board, struct screen *screen, const struct v
     }
 }
 
-static void draw_header(const struct board *board, struct screen *screen, const struct view *view)
+/* Returns the number of its lines. */
+static size_t draw_header(const struct board *board, struct screen *screen, const struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
     const struct event *event = &facts->events.items[board->event];
     char *title = describe_profile(view->profile, event), *timing = describe_timing(facts, event),
-         *quality = describe_quality(&facts->quality);
+         *quality = quality_describe(facts, board->event, TOPIC_COUNTS);
 
     screen_print(screen, STYLE_TITLE, "%s%s", title, board->is_paused ? " (paused)" : "");
     screen_print(screen, STYLE_FAINT, "The last %s: %s", timing, quality);
+    for (enum quality_topic topic = TOPIC_INFERRED; topic < TOPIC_COUNT; topic++) {
+        char *caveat = quality_describe(facts, board->event, topic);
+        if (*caveat)
+            screen_print(screen, STYLE_FAINT, "%s", caveat);
+        free(caveat);
+    }
     screen_print(screen, STYLE_HEADING, "%7s %*s %7s  %s%s%s%s", "SELF", BAR_WIDTH, "", "TOTAL",
                  board->chain.count ? "CALLERS OF " : "METHOD",
                  board->chain.count ? board->chain.items[board->chain.count - 1] : "",
@@ -172,22 +180,23 @@ static void draw_header(const struct board *board, struct screen *screen, const 
     free(title);
     free(timing);
     free(quality);
+    return screen->line;
 }
 
 void board_draw(struct board *board, struct screen *screen, struct view *view)
 {
-    size_t height = screen_height(screen), room = height > HEADER_LINES + 5 ? height - HEADER_LINES - 3 : 2;
     struct figures figures = {0};
 
     board->event %= (uint32_t)view->profile->facts.events.count;
     count(board, view, &figures);
+    size_t header_lines = draw_header(board, screen, view), height = screen_height(screen);
+    size_t room = height > header_lines + 5 ? height - header_lines - 3 : 2;
     size_t thread_count = figures.tallies[PANE_THREADS].counts.count,
            most = board->pane == PANE_THREADS ? room / 2 : room / 3;
     size_t thread_room = thread_count < most ? thread_count : most;
 
-    draw_header(board, screen, view);
     draw_pane(board, screen, view, &figures, PANE_METHODS, room - thread_room);
-    screen_skip_to(screen, HEADER_LINES + room - thread_room + 1);
+    screen_skip_to(screen, header_lines + room - thread_room + 1);
     screen_print(screen, STYLE_HEADING, "%7s %*s %-30s %s", "SHARE", BAR_WIDTH, "", "STATES", "THREAD");
     draw_pane(board, screen, view, &figures, PANE_THREADS, thread_room);
     screen_skip_to(screen, height - 1);

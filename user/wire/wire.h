@@ -19,6 +19,9 @@ typedef VECTOR(uint8_t) byte_list;
 #define LABEL_PROCESS "process"
 #define LABEL_CONTAINER "container"
 
+/* The mapping of inferred frames, which have locations of their own for its sake */
+#define MAPPING_INFERRED "[inferred]"
+
 /* The file name of the mapping that stands for a kind of frame. Native frames have their library's. */
 static inline const char *wire_mapping_name(enum frame_kind kind)
 {

@@ -9,11 +9,13 @@
  * @property {string} timing
  * @property {boolean} sumsWeights
  * @property {boolean} includesWaiting
+ * @property {string} quality its counts; like the next two, empty if there is nothing to say
+ * @property {string} inferred
+ * @property {string} approximate
  *
  * @typedef {object} Facts
  * @property {string} title
  * @property {string} quality
- * @property {number} coarseLeaves
  * @property {number} shed
  * @property {number} start milliseconds since 1970
  * @property {number} length milliseconds

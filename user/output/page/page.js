@@ -10,6 +10,7 @@ const recorded = new Model(
   element("numbers").textContent ?? "",
 );
 const { facts } = recorded;
+const began = facts.start ? new Date(facts.start).toLocaleString() : "";
 const searchBox = /** @type {HTMLInputElement} */ (element("search"));
 const invertedBox = /** @type {HTMLInputElement} */ (element("inverted"));
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -196,6 +197,15 @@ function showMenus() {
     /** @type {HTMLSelectElement} */ (element(id)).value = value;
 }
 
+function showHeading() {
+  const event = facts.events[current.filter.event];
+  const caveats = [event?.inferred, event?.approximate].filter(Boolean);
+
+  element("summary").textContent = [began, event?.timing, event?.quality].filter(Boolean).join(" · ");
+  element("caveats").textContent = caveats.join(" · ");
+  element("caveats").hidden = !caveats.length;
+}
+
 function isDark() {
   return chosen("theme") ? chosen("theme") === "dark" : prefersDark.matches;
 }
@@ -204,6 +214,7 @@ function show() {
   const { filter, weights, other, tree, zoomed, isMatch, view, unit } = current;
 
   document.documentElement.classList.toggle("dark", isDark());
+  showHeading();
   showMenus();
   for (const each of VIEWS) {
     element(each).hidden = each !== view;
@@ -226,8 +237,12 @@ function show() {
   describe(null);
 }
 
+/** @param {(event: ProfileEvent) => string} textOf */
+function linesOf(textOf) {
+  return facts.events.map(textOf).filter(Boolean).join("\n");
+}
+
 function showFacts() {
-  const began = facts.start ? new Date(facts.start).toLocaleString() : "";
   const list = {
     Began: began,
     Events: facts.events.map(({ name, timing }) => (timing ? `${name} (${timing})` : name)).join(", "),
@@ -236,18 +251,15 @@ function showFacts() {
       .join(", "),
     Threads: amount([...new Set(recorded.entries.thread)].filter(Boolean).length, "count").replace(/^0$/, ""),
     Quality: facts.quality,
-    "Coarse leaves": facts.coarseLeaves
-      ? `${amount(facts.coarseLeaves, "samples")} may lack an inlined method at the top`
-      : "",
+    "By event": facts.events.length > 1 ? linesOf(({ name, quality }) => quality && `${name}: ${quality}`) : "",
+    "Inferred leaves": linesOf((event) => event.inferred),
+    Approximate: linesOf((event) => event.approximate),
     "Lowered rate": facts.shed
       ? `${amount(facts.shed, "samples")} were passed over to keep up, and the others weighted`
       : "",
     "Written by": `hotwalk ${facts.version}`,
   };
   document.title = element("title").textContent = facts.title;
-  element("summary").textContent = [began, facts.events[0]?.timing, facts.quality]
-    .filter(Boolean)
-    .join(" · ");
   for (const [name, text] of Object.entries(list).filter(([, value]) => value)) {
     append(element("fact-list"), "dt", name);
     append(element("fact-list"), "dd", text);
