@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/options.h"
@@ -17,6 +19,41 @@ TEST(times)
     assert_int_equal(options_parse_time("200000", 1), 200 * MICROSECOND);
     for (size_t i = 0; i < ARRAY_LENGTH(wrong); i++)
         assert_int_equal(options_parse_time(wrong[i], SECOND), 0);
+}
+
+/* Checks the intervals that the events get, in their order. */
+static void assert_intervals(const char *command_line, const char *expected)
+{
+    struct sampling_options options = {0};
+    char *words = alloc_printf("hotwalk %s", command_line), *rest = words, *argv[16] = {0}, found[128] = "";
+    int argc = 0;
+
+    while ((argv[argc] = strsep(&rest, " ")))
+        argc++;
+    options_parse_with_command(&sampling_parser, argc, argv, &options, &options);
+    for (size_t i = 0, length = 0; i < options.recording.events.count; i++)
+        length += (size_t)snprintf(found + length, sizeof(found) - length, "%s%" PRIu64, i ? " " : "",
+                                   options.recording.events.items[i].interval);
+    assert_string_equal(found, expected);
+    options_free_sampling(&options);
+    free(words);
+}
+
+TEST(intervals)
+{
+    assert_intervals("-e cpu,alloc -i 2m", "10000000 2097152");
+    assert_intervals("-i 2m -e alloc -e cpu", "2097152 10000000");
+    assert_intervals("-e cpu,alloc -i 1ms -i 2m", "1000000 2097152");
+    assert_intervals("-e cpu,alloc -i 2m -i 1ms", "1000000 2097152");
+    assert_intervals("-e cpu,alloc -i 1m -i 2m", "10000000 2097152");
+    assert_intervals("-e cpu,alloc -i 524288 -i 1ms", "1000000 524288");
+    assert_intervals("-e alloc,cpu -i 1000000 -i 2m", "2097152 1000000");
+    assert_intervals("-e cpu,alloc -i 1000000", "1000000 524288");
+    assert_intervals("-e lock,cpu,exception,wall -i 100 -i 2ms", "0 2000000 100 2000000");
+    assert_intervals("-i 2000000 -i 1ms", "1000000");
+    assert_intervals("-i 1ms -i 2000000", "2000000");
+    assert_intervals("-i 2m -d 2m", "120000000000");
+    assert_intervals("-d 1ms", "10000000");
 }
 
 #define MAIN_OF(...) discover_main_argument((char *[]){__VA_ARGS__, NULL})
@@ -109,6 +146,6 @@ TEST(java_text)
     assert_text(text_from_utf16((const uint16_t[]){0xd800, 'a'}, 2), "\xef\xbf\xbd\x61");
 }
 
-RUN(cmocka_unit_test(times), cmocka_unit_test(main_classes), cmocka_unit_test(hidden_class_names),
-    cmocka_unit_test(native_names), cmocka_unit_test(native_names_that_unfold_without_end),
-    cmocka_unit_test(java_text))
+RUN(cmocka_unit_test(times), cmocka_unit_test(intervals), cmocka_unit_test(main_classes),
+    cmocka_unit_test(hidden_class_names), cmocka_unit_test(native_names),
+    cmocka_unit_test(native_names_that_unfold_without_end), cmocka_unit_test(java_text))

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/intervals.h"
 #include "cli/session.h"
 
 enum {
@@ -92,6 +93,8 @@ static void check(struct agent_command *command)
 
     if (!options->archive.directory && !options->push.url && !options->serve.address)
         refuse("the agent has nowhere to put profiles; give --directory, --pyroscope, --otlp or --listen");
+    intervals_require_within(&command->session.options, options->period, "a period",
+                             ", or a longer --period");
     command->session.options.has_all_jvms |= !options_have_target(&command->session.options);
 }
 

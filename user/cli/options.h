@@ -17,6 +17,7 @@ struct sampling_options {
     struct recording_options recording;
     uint64_t duration; /* 0: no limit */
     word_list intervals;
+    const char *timer_text; /* the one of those that the timer got, or NULL */
     word_list targets;
     char **command; /* what followed "--", or NULL */
     const char *cgroup;

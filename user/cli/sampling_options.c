@@ -1,9 +1,8 @@
 #include "base/clock.h"
 #include "capture/catalog.h"
-#include "cli/options.h"
+#include "cli/intervals.h"
 
 enum { KEY_PRECISE = 256, KEY_BTF, KEY_STATE, KEY_PER_TICK, KEY_ALL_JVMS, KEY_CGROUP };
-enum { SHORTEST_INTERVAL_US = 50, LONGEST_PERIOD = 1 << 30 };
 
 static const struct argp_option option_table[] = {
     {"event", 'e', "EVENT,...", 0,
@@ -25,7 +24,7 @@ static const struct argp_option option_table[] = {
      "up for the rest",
      0},
     {"precise", KEY_PRECISE, NULL, 0,
-     "Make inlined leaves exact in code that is compiled from now on. Sets DebugNonSafepoints in the JVM "
+     "Have the JVM record inlined leaves, only in code that it compiles from now on. Sets DebugNonSafepoints "
      "until the end",
      0},
     {"btf", KEY_BTF, "FILE", 0, "The BTF of a kernel that has none built in", 0},
@@ -62,50 +61,6 @@ static void parse_events(char *list, struct event_list *events)
     if (other_count > OTHER_EVENTS)
         refuse("at most %d perf events, tracepoints and functions fit in one recording; make several",
                OTHER_EVENTS);
-}
-
-static uint64_t parse_interval(const char *text, enum unit unit)
-{
-    uint64_t interval = unit == UNIT_NANOSECONDS ? options_parse_time(text, 1)
-                        : unit == UNIT_BYTES     ? options_parse_size(text)
-                                                 : options_parse_count(text);
-
-    if (unit == UNIT_NANOSECONDS)
-        return interval >= SHORTEST_INTERVAL_US * MICROSECOND ? interval : 0;
-    return interval <= LONGEST_PERIOD ? interval : 0;
-}
-
-static void set_intervals(struct event_list *events, enum unit unit, uint64_t interval)
-{
-    for (size_t i = 0; i < events->count; i++)
-        if (events->items[i].unit == unit && events->items[i].interval)
-            events->items[i].interval = interval;
-}
-
-/* An interval is for the first event that it suits and that has none yet, and for all others in the same
- * unit. */
-static void apply_interval(struct event_list *events, const char *text, bool is_set[UNIT_BYTES + 1])
-{
-    for (int overrides = 0; overrides <= 1; overrides++) {
-        for (const struct event *event = events->items; event < events->items + events->count; event++) {
-            uint64_t interval = event->interval && (overrides || !is_set[event->unit])
-                                    ? parse_interval(text, event->unit)
-                                    : 0;
-            if (interval) {
-                set_intervals(events, event->unit, interval);
-                is_set[event->unit] = true;
-                return;
-            }
-        }
-    }
-    /* Events that sample every wait have no use for one. */
-    if (!events->items[0].interval && parse_interval(text, UNIT_NANOSECONDS))
-        return;
-    if (events->items[0].unit == UNIT_NANOSECONDS)
-        refuse("'%s' is no interval of %dus or more (a bare number is nanoseconds); write it like -i 10ms",
-               text, SHORTEST_INTERVAL_US);
-    refuse("'%s' is no interval for %s; write it like %s", text, events->items[0].name,
-           events->items[0].unit == UNIT_BYTES ? "-i 512k, up to 1g" : "-i 100, for one event in a hundred");
 }
 
 static enum jvm_state parse_state(const char *name)
@@ -150,14 +105,11 @@ static void check(struct sampling_options *options)
 {
     const struct selection *selection = &options->recording.selection;
     struct event_list *events = &options->recording.events;
-    bool is_set[UNIT_BYTES + 1] = {0};
     struct event cpu = event_named("cpu");
 
     if (!events->count)
         event_list_add(events, &cpu);
-    set_intervals(events, UNIT_NANOSECONDS, event_list_timer(events));
-    vector_for_each (interval, &options->intervals)
-        apply_interval(events, *interval, is_set);
+    intervals_apply(options);
     for (size_t state = 0; state < JVM_STATE_COUNT; state++)
         if ((selection->per_tick || selection->per_tick_in[state]) && !event_list_has(events, EVENT_CPU) &&
             !event_list_has(events, EVENT_WALL))

@@ -1,6 +1,8 @@
 #include "tui/top.h"
 
+#include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/intervals.h"
 #include "cli/session.h"
 #include "tui/chooser.h"
 
@@ -39,6 +41,7 @@ int top_main(int argc, char **argv)
     options_parse_with_command(&parser, argc, argv, &options, &session->options);
     if (session->options.command)
         refuse("top would share the terminal with a command; start that by itself, and give its pid");
+    intervals_require_within(&session->options, TOP_WINDOW_SECONDS * SECOND, "the time that top shows", "");
     if (!options_have_target(&session->options)) {
         pid_t pid = chooser_run();
         if (pid <= 0)

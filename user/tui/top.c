@@ -7,19 +7,19 @@
 #include "base/log.h"
 #include "tui/board.h"
 
-enum { WINDOW_SECONDS = 10, FIRST_REFRESH_MS = 300 };
+enum { FIRST_REFRESH_MS = 300 };
 
 struct top {
     const struct view_options *options;
     struct screen screen;
     struct board board;
-    struct profile seconds[WINDOW_SECONDS], shown;
+    struct profile seconds[TOP_WINDOW_SECONDS], shown;
     size_t second_count;
 };
 
 static void take_second(struct top *top, const struct profile *profile)
 {
-    struct profile *oldest = &top->seconds[top->second_count++ % WINDOW_SECONDS];
+    struct profile *oldest = &top->seconds[top->second_count++ % TOP_WINDOW_SECONDS];
 
     profile_free(oldest);
     *oldest = (struct profile){0};
@@ -28,7 +28,7 @@ static void take_second(struct top *top, const struct profile *profile)
         return;
     profile_free(&top->shown);
     top->shown = (struct profile){0};
-    for (size_t i = 0; i < WINDOW_SECONDS; i++)
+    for (size_t i = 0; i < TOP_WINDOW_SECONDS; i++)
         profile_merge(&top->shown, &top->seconds[i]);
 }
 
@@ -86,7 +86,7 @@ void top_run(struct recording *recording, struct profile *profile, const struct 
 
     close(interrupt_fd);
     board_free(&top->board);
-    for (size_t i = 0; i < WINDOW_SECONDS; i++)
+    for (size_t i = 0; i < TOP_WINDOW_SECONDS; i++)
         profile_free(&top->seconds[i]);
     profile_free(&top->shown);
     free(top);

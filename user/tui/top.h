@@ -4,6 +4,8 @@
 #include "output/view.h"
 #include "pipeline/recording.h"
 
+enum { TOP_WINDOW_SECONDS = 10 };
+
 /* Runs until the user quits, the targets are gone, `signal_fd` is readable or the time is `end`. */
 void top_run(struct recording *recording, struct profile *profile, const struct view_options *options,
              uint64_t end, int signal_fd);
