@@ -17,6 +17,7 @@ from support.paths import HOTWALK, ROOT
 CLEAN = "main;a b;java/util/HashMap.put:612_[i] 5\nmain;ns::f(int, char);do_syscall_64_[k] 12\nmain;größe 1\n"
 SORTED = "".join(sorted(CLEAN.splitlines(keepends=True)))
 OLD, NEW = "main;steady 50\nmain;gone 10\nmain;grows 40\n", "main;steady 500\nmain;grows 450\nmain;fresh 50\n"
+STORED = ROOT / "tests/stored/0.1.0.pb.gz"
 GO_PROGRAM = """package main
 import ("os"; "runtime"; "runtime/pprof")
 var kept [][]byte
@@ -73,10 +74,16 @@ class Report(WithFiles):
 
     @each(
         {
-            "no_count": (CLEAN + "\nmain;cut off", "line 5: it does not end in a space and a whole number"),
+            "no_count": (CLEAN + "\nmain;cut off", "line 5: it does not end in a space and a number"),
             "only_a_count": ("12\n", "line 1: it does not end"),
             "negative_count": ("a 1\r\nb -1\r\n", "line 2: it does not end"),
-            "fraction": ("a 1.5\n", "line 1: it does not end"),
+            "decimal_comma": ("a 1,5\n", "line 1: it does not end"),
+            "endless_value": ("a 1\nb 1e99999\n", "line 2: it does not end"),
+            "two_columns": ("a;b 10 20\na;c 0 5\n", "has two values on each line.*'hotwalk diff'.*put a tab"),
+            "too_many_events": (
+                "".join(f"[a:{n}];b 1\n" for n in range(13)),
+                "line 13: .* more than 12 events",
+            ),
             "huge_count": (
                 "a 4000000000000000000\nb 4000000000000000000\n",
                 r"line 2: the counts add up to more than 2\^62",
@@ -201,7 +208,109 @@ class Report(WithFiles):
         self.assertRegex(result.stdout, r"66\.67% +66\.67% +12  do_syscall_64_\[k\]")
 
 
+class Events(WithFiles):
+    SEVERAL = (
+        "[alloc];main;byte[] 7\n[cpu];main;a 1\n[cpu];main;b 3\n[libc:malloc];main 2\n[page-faults];main 9\n"
+    )
+
+    def test_an_event_that_is_named_twice_counts_once(self):
+        self.assertEqual(
+            self.collapsed(STORED, "-e", "cpu,cpu,alloc"),
+            self.collapsed(STORED, "-I", "[cpu]", "-I", "[alloc]"),
+        )
+
+    @each(
+        {
+            "cpu": ("cpu", "main;a 1\nmain;b 3\n"),
+            "function": ("libc:malloc", "main 2\n"),
+            "two": ("page-faults,alloc", "[alloc];main;byte[] 7\n[page-faults];main 9\n"),
+        }
+    )
+    def test_chooses_from_a_collapsed_file(self, events, expected):
+        path = self.file(self.SEVERAL)
+        self.assertEqual(self.collapsed(path, "-e", events), expected)
+        self.assertEqual(self.collapsed(self.convert(path, ".pb.gz"), "-e", events), expected)
+
+    def test_an_event_that_a_collapsed_file_lacks_is_refused(self):
+        result = running.hotwalk("report", self.file(self.SEVERAL), "-e", "lock")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("no event 'lock'; choose from alloc, cpu, libc:malloc, page-faults", result.stderr)
+
+    @each(
+        {"several": SEVERAL, "one": "[cpu];main 1\n", "some_roots": "[cpu];main 1\n[truncated];a 2\nmain 3\n"}
+    )
+    def test_round_trip_with(self, content):
+        self.assertEqual(self.collapsed(self.file(content)), content)
+
+    def test_the_summary_keeps_them_apart(self):
+        summary = self.succeed("report", self.file(self.SEVERAL))
+        self.assertRegex(summary, r"\ncpu profile of .*\n\n.*\n +75\.00% +75\.00% +3  b\n")
+
+    @each({"marker": "[broken: invalid sender];a 1\n[truncated];a 2\n", "mapping": "[anon:heap];a 1\nb 2\n"})
+    def test_a_root_is_no_event_if_it_is_a(self, content):
+        self.assertEqual(self.collapsed(self.file(content), "-e", "cpu"), content)
+
+    def test_diff_compares_only_the_chosen_one(self):
+        new = self.file(self.SEVERAL.replace("a 1", "a 3"), "new")
+        title, totals, _, _, *rows = self.succeed(
+            "diff", self.file(self.SEVERAL), new, "-e", "cpu"
+        ).splitlines()
+        self.assertIn("changes in cpu from", title)
+        self.assertIn("4 old, 6 new", totals)
+        self.assertCountEqual(
+            [(row.split()[0], row.split()[-1]) for row in rows], [("+25.00", "a"), ("-25.00", "b")]
+        )
+
+
+class Values(WithFiles):
+    @each(
+        {
+            "on_some_lines": "a;Worker 1 20\nb 3\n",
+            "on_every_line": "a;Worker 1 20\na;Worker 2 3\n",
+            "before_a_tab": "a;Worker 1\t20\n",
+        }
+    )
+    def test_a_frame_may_end_in_a_number(self, content):
+        self.assertEqual(self.collapsed(self.file(content)), content.replace("\t", " "))
+
+    @each(
+        {
+            "halves": (["a 1.5\nb 2\n"], "a 15\nb 20\n", 1),
+            "small_ones": (["a 1000\nb 0.00025\nc 2.5e-3\n"], "a 100000000\nb 25\nc 250\n", 5),
+            "rounding_noise": (["a 0.30000000000000004\nb .1\n"], "a 3\nb 1\n", 1),
+            "several_files": (["a 2\n", "a 0.25\nb 0.5\n", "b 1\n"], "a 225\nb 150\n", 2),
+            "too_wide_a_range": (["a 1e17\nb 1e-9\n"], f"a {10**18}\nb 1\n", 1),
+        }
+    )
+    def test_fractions_keep_their_shares_with(self, contents, expected, power):
+        paths = [self.file(content, str(number)) for number, content in enumerate(contents)]
+        result = running.hotwalk("report", "-o", "collapsed", *paths)
+        self.assertEqual((result.returncode, result.stdout), (0, expected))
+        self.assertIn(f"multiplied by 10^{power};", result.stderr)
+
+    def test_fractions_do_not_merge_with_pprof(self):
+        result = running.hotwalk("report", self.file("a 0.5\n"), STORED)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("has fractions, which cannot be merged", result.stderr)
+
+
 class Diff(WithFiles):
+    def test_one_file_may_have_both_sides(self):
+        both = "main;steady 50 500\nmain;gone 10 0\nmain;grows 40 450\nmain;fresh 0 50\n"
+        self.assertEqual(
+            self.succeed("diff", "-", input=both).splitlines()[1:],
+            self.succeed("diff", self.file(OLD, "old"), self.file(NEW, "new")).splitlines()[1:],
+        )
+
+    def test_one_file_with_one_side_is_refused(self):
+        for path, cure in (
+            (self.file(OLD), "line 1: .*give diff a second file"),
+            (STORED, "only one profile"),
+        ):
+            result = running.hotwalk("diff", path)
+            self.assertEqual(result.returncode, 1)
+            self.assertRegex(result.stderr, cure)
+
     def test_table_is_of_shares(self):
         table = self.succeed("diff", self.file(OLD, "old"), self.convert(self.file(NEW, "new"), ".pb.gz"))
         rows = [line.split() for line in table.splitlines()[4:]]
@@ -211,7 +320,14 @@ class Diff(WithFiles):
             [["+5.00", "40.00%", "45.00%", "+5.00", "grows"], ["+5.00", "0.00%", "5.00%", "+5.00", "fresh"]],
         )
 
-    @each({"one_file": ("a",), "another_format": ("a", "b", "-o", "jfr")})
+    @each(
+        {
+            "no_file": (),
+            "three_files": ("a", "b", "c"),
+            "event_of_one_file": ("a", "-e", "cpu"),
+            "another_format": ("a", "b", "-o", "jfr"),
+        }
+    )
     def test_wrong_usage(self, *arguments):
         self.assertEqual(running.hotwalk("diff", *arguments).returncode, 2)
 

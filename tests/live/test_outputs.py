@@ -128,6 +128,28 @@ class Readers(WithJvm):
             self.assertTrue(expected, event)
             self.assertEqual(+found[event], expected, event)
 
+    def test_each_event_has_its_own_counts(self):
+        profile, path = self.record(
+            simple("Leaves"), ".pb.gz", "-e", "cpu,wall", "-f", self.directory / "out.txt", seconds=0.5
+        )
+        events = profile.stats["events"]
+        self.assertGreater(events["cpu"]["inferred_leaves"], 0)
+        self.assertEqual(profile.stats["samples"], profile.count())
+        self.assertEqual(
+            profile.stats["coarse_leaves"], sum(own["inferred_leaves"] for own in events.values())
+        )
+        for summary in ((self.directory / "out.txt").read_text(), running.hotwalk("report", path).stdout):
+            for event, title in (("cpu", "CPU"), ("wall", "Wall-clock")):
+                own = events[event]
+                self.assertEqual(own["samples"], profile.count(rf"^\[{event}\]"))
+                self.assertRegex(
+                    summary,
+                    rf"{title} profile .* every 0\.5 ms\n{own['samples']} samples, {own['whole']} whole.*\n"
+                    rf"{own['inferred_leaves']} {event} samples \({100 * own['inferred_leaves'] / own['samples']:.1f}%\)",
+                )
+                self.assertIn(f"hotwalk: {event}: {own['samples']} samples", profile.messages)
+        self.assertRegex(profile.messages, r"inferred leaf; .*start the JVM with .*\+DebugNonSafepoints\n\Z")
+
     def test_a_killed_jfr_recording_stays_readable(self):
         path = self.directory / "out.jfr"
         with running.recording("-f", path, self.start().pid) as hotwalk:

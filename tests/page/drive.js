@@ -54,6 +54,13 @@ async function graph(page, seen) {
   seen.papers.push(await paper());
 }
 
+async function caveats(page, seen) {
+  for (const event of ["cpu", "alloc"]) {
+    await page.selectOption("#event", event);
+    seen[event] = [await page.locator("#summary").innerText(), await page.locator("#caveats").innerText()];
+  }
+}
+
 async function filters(page, seen) {
   const total = () => pointAt(page, 0.5, 0);
   const timeline = await page.locator("#timeline").boundingBox();
@@ -68,6 +75,7 @@ async function filters(page, seen) {
   seen.cpu = await total();
   await page.selectOption("#event", "wall");
   seen.wall = await total();
+  seen.wallHeading = await page.locator("#summary").textContent();
   await page.selectOption("#state", "[blocked: Object.wait, sleeping]");
   seen.waiting = await total();
   await page.selectOption("#state", "");
@@ -152,7 +160,7 @@ async function main(executablePath, scenario, file) {
     page.on("dialog", (dialog) => seen.errors.push(dialog.message()));
     page.on("request", (request) => request.isNavigationRequest() || seen.errors.push(request.url()));
     await page.goto(pathToFileURL(file).href);
-    await { graph, filters, methods, comparison, timing }[scenario](page, seen);
+    await { graph, filters, methods, comparison, caveats, timing }[scenario](page, seen);
     if (await page.locator("img").count()) seen.errors.push("a name has become markup");
     console.log(JSON.stringify(seen));
   } finally {

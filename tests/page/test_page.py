@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+from files import test_quality
 from files.test_report import NEW, OLD, WithFiles
 from support import jdks, readers, running
 from support.workloads import simple
@@ -75,6 +76,13 @@ class Page(WithFiles):
         ):
             self.assertAlmostEqual(samples_in(text) / samples_in(seen["finalizer"]), share, delta=0.01)
         self.assertIn(f"{recorded.stats['samples']} samples, {recorded.stats['whole']} whole", seen["facts"])
+        self.assertIn(f" {samples_in(seen['wall'])} samples, ", seen["wallHeading"])
+
+    def test_the_heading_is_of_the_chosen_event(self):
+        seen = drive("caveats", self.convert(self.file(test_quality.stored_profile()), ".html"))
+
+        self.assertEqual(seen["cpu"], [test_quality.CPU_COUNTS, test_quality.INFERRED])
+        self.assertEqual(seen["alloc"], [test_quality.ALLOC_COUNTS, test_quality.APPROXIMATE])
 
     def test_methods_inversion_and_keys(self):
         seen = drive("methods", self.convert(self.convert(self.file(CALLS), ".pb.gz"), ".html"))

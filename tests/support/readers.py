@@ -143,7 +143,9 @@ def otlp(data):
                 ]
                 own = {
                     entry("strings", pair, "key_at").decode(): value_of(pair)
-                    for pair in (tables["attributes"][at] for at in sample["attributes_at"])
+                    for pair in (
+                        tables["attributes"][at] for at in profile["attributes_at"] + sample["attributes_at"]
+                    )
                 }
                 samples.append(Sample(tuple(stack), {kind: sample["values"][0]}, {**labels, **own}))
     return samples

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "capture/catalog.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "input/input.h"
@@ -16,6 +17,7 @@ struct reporter {
     struct view_options view;
     struct outputs outputs;
     struct profile profile;
+    bool has_other_events; /* than the one that diff compares */
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -54,8 +56,20 @@ static void parse(struct reporter *reporter, int argc, char **argv, const char *
     signal(SIGPIPE, SIG_IGN);
 }
 
+/* A file from another tool may have an event of any name, so those that -e asks for count too. */
+static bool is_event(const void *reporter, const char *name)
+{
+    struct source counter;
+
+    vector_for_each (wanted, &((const struct reporter *)reporter)->events)
+        if (strcmp(*wanted, name) == 0 && strcmp(name, UNNAMED_EVENT) != 0)
+            return true;
+    return catalog_find_counter(name, &counter);
+}
+
 /* A collapsed file counts for the event of the pprof files, so those come first. */
-static int read_files(const char *const *paths, size_t count, struct profile *profile)
+static int read_files(const struct reporter *reporter, const char *const *paths, size_t count,
+                      struct profile *profile)
 {
     VECTOR(struct input) texts = {0};
     int error = 0;
@@ -63,7 +77,10 @@ static int read_files(const char *const *paths, size_t count, struct profile *pr
     for (size_t i = 0; i < count && !error; i++) {
         struct input input;
         error = input_load(&input, paths[i]);
-        if (!error && input_is_text(&input) && !profile->facts.events.count && i + 1 < count) {
+        input.has_two_sides = reporter->view.is_comparison && reporter->inputs.count == 1;
+        input.is_event = is_event;
+        input.context = reporter;
+        if (!error && input_is_text(&input) && !profile->facts.events.count) {
             vector_push(&texts, input);
             continue;
         }
@@ -75,19 +92,29 @@ static int read_files(const char *const *paths, size_t count, struct profile *pr
         input_free(input);
     }
     vector_free(&texts);
+    if (!profile->facts.events.count) {
+        struct event unnamed = event_named(UNNAMED_EVENT);
+        event_list_add(&profile->facts.events, &unnamed);
+    }
+    if (!error && profile->facts.decimals)
+        log_line("%s %s fractions, so all values are multiplied by 10^%u; shares stay the same",
+                 count == 1 ? paths[0] : "the files", count == 1 ? "has" : "have", profile->facts.decimals);
     return error;
 }
 
-/* Returns its index, or reports that there is none and returns -1. */
+/* Returns its index, or reports that there is none and returns -1. Files that name no event pass for any. */
 static int find_event(const struct profile *profile, const char *name, const char *source)
 {
     const struct event_list *events = &profile->facts.events;
-    char *known = alloc_printf("%s", events->items[0].name);
+    int index = event_list_find_name(
+        events,
+        events->count == 1 && strcmp(events->items[0].name, UNNAMED_EVENT) == 0 ? UNNAMED_EVENT : name);
 
-    for (size_t i = 0; i < events->count; i++) {
-        if (strcmp(events->items[i].name, name) == 0 || strcmp(events->items[i].name, UNNAMED_EVENT) == 0)
-            return free(known), (int)i;
-        char *longer = alloc_printf(i ? "%s, %s" : "%s", known, events->items[i].name);
+    if (index >= 0)
+        return index;
+    char *known = alloc_printf("%s", events->items[0].name);
+    for (size_t i = 1; i < events->count; i++) {
+        char *longer = alloc_printf("%s, %s", known, events->items[i].name);
         free(known);
         known = longer;
     }
@@ -112,6 +139,8 @@ static int select_events(struct reporter *reporter)
     for (size_t i = 0; i < reporter->events.count &&
                        (index = find_event(&all, reporter->events.items[i], "the input")) >= 0;
          i++) {
+        /* As from a pprof file, a single event gets no root frame. */
+        all.facts.events.items[index].is_from_collapsed = false;
         event_list_add(&reporter->profile.facts.events, &all.facts.events.items[index]);
         chosen |= 1U << index;
     }
@@ -167,8 +196,9 @@ int report_main(int argc, char **argv)
                                     getpid());
     reporter.profile.keeps_moments = outputs_needs(&reporter.outputs, OUTPUT_ALL).has_times;
 
-    bool has_failed = error || read_files(reporter.inputs.items, reporter.inputs.count, &reporter.profile) ||
-                      (reporter.events.count && select_events(&reporter)) || require_few_samples(&reporter);
+    bool has_failed =
+        error || read_files(&reporter, reporter.inputs.items, reporter.inputs.count, &reporter.profile) ||
+        (reporter.events.count && select_events(&reporter)) || require_few_samples(&reporter);
     if (!pool_last_id(&reporter.profile.processes))
         set_title(&reporter.profile, alloc_printf("%s%s", basename(reporter.inputs.items[0]),
                                                   reporter.inputs.count > 1 ? " and others" : ""));
@@ -180,12 +210,15 @@ static int read_side(struct reporter *reporter, size_t side, char wanted[EVENT_N
 {
     const char *path = reporter->inputs.items[side];
     struct profile profile = {0};
-    int index = read_files(&path, 1, &profile) ? -1 : *wanted ? find_event(&profile, wanted, path) : 0;
+    int index = read_files(reporter, &path, 1, &profile) ? -1
+                : *wanted                                ? find_event(&profile, wanted, path)
+                                                         : 0;
 
     if (index >= 0) {
         struct event *event = &profile.facts.events.items[index];
         if (strcmp(event->name, UNNAMED_EVENT) != 0)
             memcpy(wanted, event->name, EVENT_NAME_SIZE);
+        reporter->has_other_events |= profile.facts.events.count > 1;
         snprintf(event->name, sizeof(event->name), side ? "new" : "old");
         event_list_add(&reporter->profile.facts.events, event);
         profile_merge_events(&reporter->profile, &profile, 1U << index);
@@ -194,19 +227,37 @@ static int read_side(struct reporter *reporter, size_t side, char wanted[EVENT_N
     return index < 0 ? -EINVAL : 0;
 }
 
+static int read_sides(struct reporter *reporter)
+{
+    const char *const *paths = reporter->inputs.items;
+    char event[EVENT_NAME_SIZE];
+
+    if (reporter->inputs.count == 1) {
+        set_title(&reporter->profile, alloc_printf("the changes in %s", basename(paths[0])));
+        return read_files(reporter, paths, 1, &reporter->profile);
+    }
+    snprintf(event, sizeof(event), "%s", reporter->events.count ? reporter->events.items[0] : "");
+    if (read_side(reporter, 0, event) || read_side(reporter, 1, event))
+        return -EINVAL;
+    reporter->profile.facts.period = (struct period){0};
+    set_title(&reporter->profile,
+              alloc_printf("the changes%s%s from %s to %s", reporter->has_other_events ? " in " : "",
+                           reporter->has_other_events ? event : "", basename(paths[0]), basename(paths[1])));
+    return 0;
+}
+
 int diff_main(int argc, char **argv)
 {
     static const struct format changes = {.write = write_changes};
     struct reporter reporter = {.view.is_comparison = true, .profile.facts.is_imported = true};
-    char event[EVENT_NAME_SIZE];
     int error = 0;
 
-    parse(&reporter, argc, argv, "diff OLD NEW",
+    parse(&reporter, argc, argv, "diff OLD NEW\ndiff FILE",
           "Compares two pprof or collapsed files, each as shares of its own total: as a table of the largest "
-          "changes, or a flame graph.\v"
+          "changes, or a flame graph. A single file has both values on each line, as difffolded.pl writes.\v"
           "Examples:\n  hotwalk diff before.pb.gz after.pb.gz\n  hotwalk diff before.collapsed "
           "after.collapsed -f changes.html");
-    if (reporter.inputs.count != 2 || reporter.events.count > 1)
+    if (!reporter.inputs.count || reporter.inputs.count > 2 || reporter.events.count >= reporter.inputs.count)
         refuse("diff compares one event in two files; try 'hotwalk diff old.pb.gz new.pb.gz'");
     vector_for_each (path, &reporter.files.paths) {
         const struct format *format = options_format_of(&reporter.files, *path);
@@ -216,11 +267,5 @@ int diff_main(int argc, char **argv)
                       : outputs_add(&reporter.outputs, *path, format->write == write_page ? format : &changes,
                                     getpid());
     }
-    snprintf(event, sizeof(event), "%s", reporter.events.count ? reporter.events.items[0] : "");
-
-    bool has_failed = error || read_side(&reporter, 0, event) || read_side(&reporter, 1, event);
-    reporter.profile.facts.period = (struct period){0};
-    set_title(&reporter.profile, alloc_printf("the changes from %s to %s", basename(reporter.inputs.items[0]),
-                                              basename(reporter.inputs.items[1])));
-    return conclude(&reporter, has_failed);
+    return conclude(&reporter, error || read_sides(&reporter));
 }

@@ -117,6 +117,9 @@ int input_read(struct input *input, struct profile *profile)
         return log_failure(
             ENOTSUP, "%s is a JFR file; hotwalk reads pprof and collapsed files, so record one of those too",
             input->name);
+    if (!input_is_text(input) && input->has_two_sides)
+        return log_failure(EINVAL, "%s is only one profile; try 'hotwalk diff old.pb.gz new.pb.gz'",
+                           input->name);
     if (!input_is_text(input))
         return read_pprof(input, profile);
     /* What a redirection in PowerShell writes */

@@ -10,6 +10,12 @@ enum { INPUT_MAX_DEPTH = 1 << 20 };
 struct input {
     const char *name; /* for messages */
     VECTOR(char) bytes;
+
+    /* For a collapsed file. The caller may set these before input_read. */
+    bool has_two_sides; /* each line has a value for the event "old" and one for "new" */
+    bool (*is_event)(const void *context,
+                     const char *name); /* for names that profile/event.h does not know */
+    const void *context;
 };
 
 /* Each reports what is wrong, and returns a negative errno. */
@@ -19,8 +25,8 @@ int input_load(struct input *input, const char *path);
 /* Decompresses what is in memory. */
 int input_unpack(struct input *input, const char *name, const void *bytes, size_t size);
 bool input_is_text(const struct input *input);
-/* Adds to the profile. A collapsed file does not say what it measures, and counts for the profile's first
- * event. */
+/* Adds to the profile. A line of a collapsed file counts for the event that its root frame names, or else for
+ * the first event of the pprof files, one of which must then have been read before it. */
 int input_read(struct input *input, struct profile *profile);
 void input_free(struct input *input);
 

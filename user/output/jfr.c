@@ -343,7 +343,9 @@ static void fill_header(struct chunk *chunk, size_t constants_at, size_t metadat
 
 bool jfr_repeats_samples(const struct event *event)
 {
-    return event->kind == EVENT_CPU || strcmp(event->name, UNNAMED_EVENT) == 0;
+    /* The cpu of a collapsed file has only its name. */
+    return event->kind == EVENT_CPU || (event->unit == UNIT_COUNT && strcmp(event->name, "cpu") == 0) ||
+           strcmp(event->name, UNNAMED_EVENT) == 0;
 }
 
 void write_jfr(FILE *stream, struct view *view)

@@ -67,7 +67,7 @@ static void list_entries(struct page *page)
         path.count = 0;
         vector_reserve(&path, VIEW_MAX_ROOTS + frames.count);
         /* The page shows one event at a time. */
-        for (size_t i = view->profile->facts.events.count > 1, count = view_roots(view, entry, roots);
+        for (size_t i = view_has_event_root(view, key->event), count = view_roots(view, entry, roots);
              i < count; i++)
             path.items[path.count++] = list_spot(page, roots[i]);
         while (frames.count) {

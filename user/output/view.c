@@ -102,12 +102,21 @@ static const struct shown *view_event(struct view *view, uint32_t event)
                         : show_root(view, shown, label_event(&view->profile->facts.events.items[event]));
 }
 
+/* Lines from a collapsed file come back as they were, with a root or without. */
+bool view_has_event_root(const struct view *view, uint32_t index)
+{
+    const struct event_list *events = &view->profile->facts.events;
+    const struct event *event = &events->items[index];
+
+    return event->is_from_collapsed ? strcmp(event->name, UNNAMED_EVENT) != 0 : events->count > 1;
+}
+
 size_t view_roots(struct view *view, size_t entry, const struct shown *roots[VIEW_MAX_ROOTS])
 {
     const struct profile_key *key = profile_key_at(view->profile, entry);
     size_t count = 0;
 
-    if (view->profile->facts.events.count > 1)
+    if (view_has_event_root(view, key->event))
         roots[count++] = view_event(view, key->event);
     if (view->options->by_process && key->process)
         roots[count++] = view_process(view, key->process);

@@ -42,6 +42,8 @@ void view_close(struct view *view);
 /* Gives the entry's frames, leaf first. Returns false if the filters drop it. */
 bool view_stack(struct view *view, size_t entry, frame_list *frames);
 enum { VIEW_MAX_ROOTS = 4 };
+/* Whether the first of the roots names the event. */
+bool view_has_event_root(const struct view *view, uint32_t event);
 /* Gives what formats without labels put under the entry's stack, root first, and returns how many. */
 size_t view_roots(struct view *view, size_t entry, const struct shown *roots[VIEW_MAX_ROOTS]);
 const struct shown *view_thread(struct view *view, thread_id thread);

@@ -36,7 +36,8 @@ struct event event_named(const char *name)
 
     while (kind < EVENT_OTHER && strcmp(name, event_traits(kind)->name) != 0)
         kind++;
-    struct event event = {kind, event_traits(kind)->unit, event_traits(kind)->interval, ""};
+    struct event event = {
+        .kind = kind, .unit = event_traits(kind)->unit, .interval = event_traits(kind)->interval};
     snprintf(event.name, sizeof(event.name), "%s", name);
     return event;
 }

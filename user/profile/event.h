@@ -20,7 +20,7 @@ enum event_kind {
 enum unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES };
 enum { MAX_EVENTS = 12, EVENT_NAME_SIZE = 256 };
 
-/* What a collapsed file measures */
+/* What a collapsed file measures where no root frame names an event */
 #define UNNAMED_EVENT "count"
 
 struct event {
@@ -28,6 +28,7 @@ struct event {
     enum unit unit;
     uint64_t interval; /* in its unit; 0 if it has none */
     char name[EVENT_NAME_SIZE];
+    bool is_from_collapsed; /* only such files have it, and they give no unit */
 };
 
 struct event_list {

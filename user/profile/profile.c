@@ -38,6 +38,19 @@ void profile_add(struct profile *profile, const struct profile_key *key, struct 
         vector_push(&profile->moments, (struct moment){period, value, entry});
 }
 
+static void multiply_value(struct profile_value *value, uint64_t factor)
+{
+    *value = (struct profile_value){value->samples * factor, value->weight * factor};
+}
+
+void profile_multiply(struct profile *profile, uint64_t factor)
+{
+    vector_for_each (value, &profile->values)
+        multiply_value(value, factor);
+    vector_for_each (moment, &profile->moments)
+        multiply_value(&moment->value, factor);
+}
+
 static void merge_moments(struct profile *profile, uint64_t step)
 {
     uint64_t origin = profile->facts.period.start;

@@ -49,7 +49,8 @@ struct profile_facts {
     struct event_list events;
     struct period period; /* zeros if it is not known */
     struct quality quality;
-    bool is_imported; /* from files */
+    unsigned decimals; /* the files had fractions, so all values are multiplied by 10 to this power */
+    bool is_imported;  /* from files */
 };
 
 struct profile {
@@ -69,6 +70,7 @@ process_id profile_intern_process(struct profile *profile, uint32_t pid, const c
 void profile_rename_process(struct profile *profile, process_id process, const char *name);
 void profile_add(struct profile *profile, const struct profile_key *key, struct profile_value value,
                  struct period period);
+void profile_multiply(struct profile *profile, uint64_t factor);
 /* Merges moments that lie close together, until no more than about `most` are left or none can be merged. */
 void profile_coarsen_moments(struct profile *profile, size_t most);
 void profile_free(struct profile *profile);

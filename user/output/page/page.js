@@ -251,7 +251,8 @@ function showFacts() {
       .join(", "),
     Threads: amount([...new Set(recorded.entries.thread)].filter(Boolean).length, "count").replace(/^0$/, ""),
     Quality: facts.quality,
-    "By event": facts.events.length > 1 ? linesOf(({ name, quality }) => quality && `${name}: ${quality}`) : "",
+    "By event":
+      facts.events.length > 1 ? linesOf(({ name, quality }) => quality && `${name}: ${quality}`) : "",
     "Inferred leaves": linesOf((event) => event.inferred),
     Approximate: linesOf((event) => event.approximate),
     "Lowered rate": facts.shed
