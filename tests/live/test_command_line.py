@@ -298,7 +298,9 @@ class Doctor(WithJvm):
         self.assertEqual((result.returncode, result.stderr), (0, ""), result.stdout)
         for subject in ("kernel", "BTF", "capabilities", "lockdown", "perf", "sampling", "target"):
             self.assertRegex(result.stdout, rf"(?m)^ok +{subject} ")
-        self.assertRegex(result.stdout, rf"JDK {jdks.usual().version}\n.*use --precise")
+        self.assertRegex(
+            result.stdout, rf"JDK {jdks.usual().version}\n.*will be inferred.*\+DebugNonSafepoints"
+        )
 
     def test_says_what_to_change(self):
         result = running.hotwalk("doctor", "com.example.NotRunning", prefix=WITHOUT_BTF)
@@ -374,6 +376,22 @@ class Refusals(WithJvm):
             "target_and_command": ("give one or the other", "0", "--", "true"),
             "duration": ("'soon' is no duration", "-d", "soon", "0"),
             "bare_interval": ("a bare number is nanoseconds", "-i", "10", "0"),
+            "interval_for_lock": ("lock takes no interval.*leave out -i 1ms", "-e", "lock", "-i", "1ms", "0"),
+            "time_for_bytes": ("'1ms' is no interval for alloc", "-e", "offcpu,alloc", "-i", "1ms", "0"),
+            "huge_size": ("'2000m' is no interval for alloc", "-e", "cpu,alloc", "-i", "2000m", "0"),
+            "long_interval": (r"-i 2m is 120 s .* the recording \(30 s\)", "-i", "2m", "-d", "30", "0"),
+            "long_interval_in_top": (r"that top shows \(10 s\)", "top", "-i", "11s", "0"),
+            "long_interval_in_agent": (
+                r"a period \(1 s\)",
+                "agent",
+                "-i",
+                "2s",
+                "--period",
+                "1",
+                "--listen",
+                "1",
+                "0",
+            ),
             "event": ("unknown event 'heat'", "-e", "heat", "0"),
             "state": ("unknown state 'busy'", "--state", "java,busy", "0"),
             "limit": ("'0' is no number of threads", "--threads-per-tick", "java=0", "0"),

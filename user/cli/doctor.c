@@ -110,9 +110,9 @@ static void check_sampling(struct doctor *doctor)
     say("ok", "sampling", "the BPF program loads and the timers start");
 }
 
-static void describe_jvm(const struct jvm *jvm, pid_t pid)
+static void describe_jvm(const struct process *process, const struct jvm *jvm)
 {
-    say("ok", "target", "process %d is a HotSpot JVM, JDK %d", pid, jvm->vm.layout.jdk);
+    say("ok", "target", "process %d is a HotSpot JVM, JDK %d", process->pid, jvm->vm.layout.jdk);
     if (!jvm->has_started)
         return;
     if (!jvm->vm.layout.stub_descriptions)
@@ -123,8 +123,13 @@ static void describe_jvm(const struct jvm *jvm, pid_t pid)
         say("note", "target", "without perf data more must be read again and again; drop -XX:-UsePerfData");
     if (!jvm->flags.is_set[FLAG_DEBUG_NON_SAFEPOINTS])
         say("note", "target",
-            "inlined leaves will be coarse; use --precise, or start it with -XX:+UnlockDiagnosticVMOptions "
-            "-XX:+DebugNonSafepoints");
+            "inlined leaves will be inferred; for recorded ones, start it with " RECORDED_LEAVES_FLAGS);
+    else if (precise_is_in_use(process, jvm))
+        say("note", "target",
+            "DebugNonSafepoints is set while a --precise recording runs; code that was compiled before that "
+            "has inferred leaves");
+    else
+        say("ok", "target", "DebugNonSafepoints is set, so code compiled since then has recorded leaves");
 }
 
 static void check_target(struct doctor *doctor)
@@ -137,7 +142,7 @@ static void check_target(struct doctor *doctor)
     if (passes(doctor, "target", targets_resolve_one(doctor->target, &pids) == 0) &&
         passes(doctor, "target",
                (subject = admit_jvm(pids.items[0], &profile, &(struct subject_options){.shelf = &shelf})))) {
-        describe_jvm(subject->jvm, pids.items[0]);
+        describe_jvm(&subject->process, subject->jvm);
         subject_close(subject);
     }
     vector_free(&pids);

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "pipeline/target_config.h"
 #include "target/cgroup.h"
 
@@ -31,7 +30,7 @@ static void begin_program(struct subject *subject)
     begin_walker(subject);
     subject->slot_searches = 0;
     subject->first_attempt_at = subject->next_attempt_at = subject->prepared_at = 0;
-    subject->has_set_flag = subject->has_tried_hooks = false;
+    subject->has_tried_hooks = false;
     subject->config =
         (struct target_config){.flags = WAKE_ON_EVERY_SAMPLE, .admitted_at = subject->config.admitted_at};
     subject->has_new_config = true;
@@ -39,6 +38,7 @@ static void begin_program(struct subject *subject)
 
 static void end_program(struct subject *subject)
 {
+    precise_release(&subject->precise, &subject->process, subject->jvm);
     walker_free(&subject->walker);
     jvm_free(subject->jvm);
     libraries_free(subject->libraries);
@@ -66,36 +66,11 @@ struct subject *subject_open(pid_t pid, struct profile *profile, const struct su
     return subject;
 }
 
-/* After an exec that no sample has shown, the address would be another program's. */
-static bool still_has_flag(struct subject *subject)
-{
-    struct flags flags;
-
-    flags_read(&subject->jvm->vm, &flags);
-    return flags.address[FLAG_DEBUG_NON_SAFEPOINTS] == subject->jvm->flags.address[FLAG_DEBUG_NON_SAFEPOINTS];
-}
-
 void subject_close(struct subject *subject)
 {
-    if (subject->has_set_flag && !process_has_exited(&subject->process) && still_has_flag(subject))
-        process_write_byte(&subject->process, subject->jvm->flags.address[FLAG_DEBUG_NON_SAFEPOINTS], 0);
     end_program(subject);
     process_close(&subject->process);
     free(subject);
-}
-
-static void make_precise(struct subject *subject)
-{
-    const struct flags *flags = &subject->jvm->flags;
-
-    if (!subject->options.is_precise || flags->is_set[FLAG_DEBUG_NON_SAFEPOINTS])
-        return;
-    subject->has_set_flag =
-        process_write_byte(&subject->process, flags->address[FLAG_DEBUG_NON_SAFEPOINTS], 1);
-    if (!subject->has_set_flag)
-        log_line("--precise could not set DebugNonSafepoints in process %d; start it with "
-                 "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints",
-                 subject->process.pid);
 }
 
 bool subject_is_young(const struct subject *subject, uint64_t now)
@@ -130,7 +105,8 @@ static void note_start(struct subject *subject)
 
     profile_rename_process(subject->profile, subject->label, name ? name : "");
     free(name);
-    make_precise(subject);
+    if (subject->options.is_precise)
+        precise_acquire(&subject->precise, &subject->process, subject->jvm);
     target_config_describe(&subject->config, subject->jvm);
     if (subject->options.follows_locks)
         target_config_describe_locks(&subject->config.locks, subject->jvm);

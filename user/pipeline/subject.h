@@ -3,6 +3,7 @@
 
 #include "bpf/sample.h"
 #include "native/libraries.h"
+#include "pipeline/precise.h"
 #include "profile/merge.h"
 #include "unwind/walker.h"
 
@@ -30,7 +31,7 @@ struct subject {
     char problem[LAYOUT_PROBLEM_SIZE]; /* why its libjvm.so could not be understood */
     uint64_t first_attempt_at, next_attempt_at;
     unsigned slot_searches;
-    bool has_set_flag;
+    struct precise precise;
     struct map threads;
     bool has_tried_hooks;
     unsigned pending_hooks; /* a bit for each */

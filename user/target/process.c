@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 enum { SPANS_PER_CALL = 256, BULK_SPAN = 2048 };
 
@@ -131,6 +132,27 @@ uint64_t process_read_stat(const struct process *process, enum stat_field wanted
     for (unsigned number = 2; field && number < wanted; number++)
         field = strchr(field + 1, ' ');
     return field ? strtoull(field, NULL, 10) : 0;
+}
+
+pid_t process_read_inner_pid(const struct process *process)
+{
+    FILE *file = process_open_entry(process, "status");
+    char *line = NULL;
+    size_t size = 0;
+    pid_t pid = 0;
+
+    while (file && !pid && getline(&line, &size, file) > 0)
+        if (text_starts_with(line, "NSpid:\t"))
+            pid = (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+    if (file)
+        fclose(file);
+    free(line);
+    return pid;
+}
+
+int process_open_pid_namespace(const struct process *process)
+{
+    return openat(process->proc_dir, "ns/pid", O_RDONLY | O_CLOEXEC);
 }
 
 uint64_t process_age(const struct process *process)

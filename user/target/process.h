@@ -26,6 +26,10 @@ bool process_is_readable(const struct process *process);
 /* The numbers of fields in /proc/PID/stat */
 enum stat_field { STAT_PARENT = 4, STAT_THREADS = 20, STAT_START_TIME = 22 };
 uint64_t process_read_stat(const struct process *process, enum stat_field wanted);
+/* Its pid in its own namespace; 0 if it is gone. */
+pid_t process_read_inner_pid(const struct process *process);
+/* Returns a descriptor for that namespace, or -1. */
+int process_open_pid_namespace(const struct process *process);
 /* Nanoseconds since it started. */
 uint64_t process_age(const struct process *process);
 
