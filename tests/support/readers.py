@@ -41,7 +41,7 @@ def pprof(path, with_lines=False):
     locations = {}
     for line in locations_text.split("\n"):
         number, name, line_number = re.fullmatch(
-            r" *(?:(\d+): 0x0 M=\d+ )?(.*) \S*:(\d+)(?::\d+)? s=0(?:\(.*\))?", line
+            r" *(?:(\d+): 0x0 M=\d+ )?(.*) \S*?:(\d+)(?::\d+)? s=0(?:\(.*\))?", line
         ).groups()
         frames = locations.setdefault(number, []) if number else frames  # noqa: F821
         frames.append(f"{name}:{line_number}" if with_lines and line_number != "0" else name)
