@@ -147,7 +147,6 @@ class Readers(WithJvm):
                     rf"{title} profile .* every 0\.5 ms\n{own['samples']} samples, {own['whole']} whole.*\n"
                     rf"{own['inferred_leaves']} {event} samples \({100 * own['inferred_leaves'] / own['samples']:.1f}%\)",
                 )
-                self.assertIn(f"hotwalk: {event}: {own['samples']} samples", profile.messages)
         self.assertRegex(profile.messages, r"inferred leaf; .*start the JVM with .*\+DebugNonSafepoints\n\Z")
 
     def test_a_killed_jfr_recording_stays_readable(self):

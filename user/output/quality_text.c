@@ -91,11 +91,6 @@ void quality_log(const struct profile_facts *facts, bool has_flags)
 {
     char *line = quality_describe_total(facts);
 
-    for (size_t event = 0; facts->events.count > 1 && event < facts->events.count; event++) {
-        char *counts = quality_describe(facts, event, TOPIC_COUNTS);
-        log_line("%s: %s", facts->events.items[event].name, counts);
-        free(counts);
-    }
     for (enum quality_topic topic = TOPIC_APPROXIMATE; topic > TOPIC_COUNTS; topic--)
         for (size_t event = 0; event < facts->events.count; event++)
             line = join(line, "; ", quality_describe(facts, event, topic));

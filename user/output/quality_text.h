@@ -20,7 +20,7 @@ char *quality_describe_total(const struct profile_facts *facts);
 const char *quality_topic_key(enum quality_topic topic);
 /* Prints a line for each topic from `first` on that has something to say. */
 void quality_print(FILE *stream, const struct profile_facts *facts, size_t event, enum quality_topic first);
-/* Prints the messages that end a recording. `has_flags` is for JVMs that were started with
+/* Prints the message that ends a recording. `has_flags` is for JVMs that were started with
  * DebugNonSafepoints.
  */
 void quality_log(const struct profile_facts *facts, bool has_flags);
