@@ -20,7 +20,7 @@ enum event_kind {
 enum unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES };
 enum { MAX_EVENTS = 12, EVENT_NAME_SIZE = 256 };
 
-/* What a collapsed file measures */
+/* What a collapsed file measures where no root frame names an event */
 #define UNNAMED_EVENT "count"
 
 struct event {
@@ -28,6 +28,7 @@ struct event {
     enum unit unit;
     uint64_t interval; /* in its unit; 0 if it has none */
     char name[EVENT_NAME_SIZE];
+    bool is_from_collapsed; /* only such files have it, and they give no unit */
 };
 
 struct event_list {
@@ -53,8 +54,9 @@ const char *event_sample_type(const struct event *event);
 /* As pprof and OTLP spell it. */
 const char *unit_name(enum unit unit);
 
-/* Returns its index, or -1. */
+/* These two return its index, or -1. */
 int event_list_find(const struct event_list *events, enum event_kind kind);
+int event_list_find_name(const struct event_list *events, const char *name);
 /* Returns the index of the event of this name, which is added if it is new; -1 if there is no room. */
 int event_list_add(struct event_list *events, const struct event *event);
 
