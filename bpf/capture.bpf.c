@@ -1,6 +1,6 @@
 /* The programs. Those that take snapshots come in two forms; compat.bpf.h says why. */
+#include "bpf/allocations.bpf.h"
 #include "bpf/candidates.bpf.h"
-#include "bpf/hooks.bpf.h"
 #include "bpf/switches.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -21,7 +21,7 @@ static __always_inline int sample_on_timer(struct bpf_perf_event_data *event, bo
 {
     struct moment moment;
 
-    if (!begin_moment(&moment, current_task(modern), bpf_get_current_pid_tgid() >> 32) || is_peeking)
+    if (!begin_moment(&moment, current_task(modern), bpf_get_current_pid_tgid() >> 32) || !has_begun)
         return 0;
     if (duties.watches_safepoints &&
         (__u32)read_user_word(moment.target->safepoint_state) == SAFEPOINT_SYNCHRONIZING)
@@ -69,6 +69,9 @@ OTHER_EVENT(1)
 OTHER_EVENT(2)
 OTHER_EVENT(3)
 IN_BOTH_FORMS("uprobe", on_allocation, struct user_registers, sample_allocation)
+IN_BOTH_FORMS("uprobe", on_java_thread_start, struct user_registers, note_java_thread_start)
+IN_BOTH_FORMS("uprobe", on_java_thread_exit, struct user_registers, note_java_thread_exit)
+IN_BOTH_FORMS("perf_event", on_watchpoint, struct bpf_perf_event_data, sample_watchpoint)
 IN_BOTH_FORMS("uprobe", on_exception, struct user_registers, sample_exception)
 IN_BOTH_FORMS("perf_event", on_timer, struct bpf_perf_event_data, sample_on_timer)
 IN_BOTH_FORMS("raw_tp/sched_switch", on_switch, struct bpf_raw_tracepoint_args, follow_switch)

@@ -3,6 +3,11 @@
 
 #include "bpf/ring.bpf.h"
 
+/* BPF reads the current process. */
+typedef void object_memory;
+#define read_object_word(memory, address) read_user_word(address)
+#include "bpf/objects.h"
+
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(max_entries, 1024);
@@ -34,9 +39,5 @@ static __always_inline __u64 read_root(const struct heap_path *heap, __u64 addre
 
 static __always_inline __u64 read_class(const struct heap_path *heap, __u64 object)
 {
-    __u64 raw = 0;
-
-    bpf_probe_read_user(&raw, heap->class_size == 4 ? 4 : 8, (void *)object + heap->class_offset);
-    raw >>= heap->class_position;
-    return raw ? heap->class_base + (raw << heap->class_shift) : 0;
+    return object_class(NULL, heap, object);
 }

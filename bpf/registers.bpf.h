@@ -25,6 +25,19 @@ static __always_inline __u64 *program_counter(struct user_registers *registers)
     return &registers->ip;
 }
 
+enum { BYTES_PUSHED_BY_CALL = 8 };
+
+/* A breakpoint's trap leaves pc behind its one byte, until the kernel puts it back. Returns 0 if there is
+ * none. */
+static __always_inline __u64 breakpoint_around(__u64 pc)
+{
+    enum { INT3 = 0xcc };
+    __u8 bytes[2];
+
+    bpf_probe_read_user(bytes, sizeof(bytes), (void *)pc - 1);
+    return bytes[1] == INT3 ? pc : bytes[0] == INT3 ? pc - 1 : 0;
+}
+
 /* Of a function at its first instruction; from 0, and at most 3. */
 static __always_inline __u64 argument_of(const struct user_registers *registers, int number)
 {
@@ -32,6 +45,12 @@ static __always_inline __u64 argument_of(const struct user_registers *registers,
            : number == 1 ? registers->si
            : number == 2 ? registers->dx
                          : registers->cx;
+}
+
+/* In the stubs with which JDK 8's C1 allocates */
+static __always_inline __u64 new_object_of_c1(const struct user_registers *registers)
+{
+    return registers->ax;
 }
 
 static __always_inline __u64 thread_pointer_of(struct task_struct *task)
@@ -63,9 +82,22 @@ static __always_inline __u64 *program_counter(struct user_registers *registers)
     return &registers->pc;
 }
 
+enum { BYTES_PUSHED_BY_CALL = 0 };
+
+/* The registers stay true to the program while the kernel handles a breakpoint. */
+static __always_inline __u64 breakpoint_around(__u64 pc)
+{
+    return 0;
+}
+
 static __always_inline __u64 argument_of(const struct user_registers *registers, int number)
 {
     return registers->regs[number];
+}
+
+static __always_inline __u64 new_object_of_c1(const struct user_registers *registers)
+{
+    return registers->regs[0];
 }
 
 static __always_inline __u64 thread_pointer_of(struct task_struct *task)

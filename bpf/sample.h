@@ -31,6 +31,7 @@ enum record_type {
     RECORD_RETURN,    /* a thread that was sampled off the CPU is back on it */
     RECORD_EXIT,      /* a thread has ended */
     RECORD_OWNER,     /* who owns the lock that a thread waits for; a sample of the same time follows */
+    RECORD_STORM,     /* allocation probes have come too fast since `left_at` */
     RECORD_CANDIDATE, /* a process that is not known to be a JVM has started a thread */
 };
 
@@ -66,6 +67,8 @@ enum sample_flags {
     SAMPLE_KERNEL_ONLY = 2, /* a worker that the kernel runs for the process, such as io_uring's */
     SAMPLE_WITHOUT_STACK = SAMPLE_EXITING | SAMPLE_KERNEL_ONLY,
     SAMPLE_IN_SYNCHRONIZATION = 4, /* the JVM is waiting for its threads to reach a safepoint */
+    SAMPLE_IN_NEW_OBJECT = 8,      /* a watchpoint has caught the thread initialising an object */
+    SAMPLE_APPROXIMATE = 16, /* it also stands for bytes that were not caught where they were allocated */
 };
 
 enum sample_cause {
@@ -90,6 +93,25 @@ struct lock_wait {
 struct owner_keys {
     __u64 java_id;
     __u64 locked_objects[LOCK_STACK_SIZE]; /* whose monitors do not know their owner yet */
+};
+
+enum { DISPLACED_RETURNS = 8 };
+
+/* What the kernel's uprobes, of any tool, have done to a thread. */
+struct probe_effects {
+    __u64 breakpoint; /* the address of one that the kernel may be handling; otherwise 0 */
+    __u64 trampoline; /* that takes the place of return addresses; 0 if none has been displaced */
+    struct displaced_return {
+        __u64 sp, address; /* sp is as it will be after the return, and 0 at the end of the list */
+    } returns[DISPLACED_RETURNS];
+};
+
+enum { OBJECT_HINT_WORDS = 56, NO_OBJECT_START = 1 << 30 };
+
+/* What is known of an object that has hit a watchpoint; objects.h says how it is used. */
+struct object_hint {
+    __u64 address, end;
+    __u32 distances[OBJECT_HINT_WORDS]; /* from where it may begin to the address, or NO_OBJECT_START */
 };
 
 struct sample {
@@ -118,9 +140,13 @@ struct sample {
     __u32 kernel_frame_count;
     char comm[16];
     __u64 registers[SAMPLE_REGISTER_WORDS]; /* in the kernel's order */
-    __u64 kernel_frames[SAMPLE_KERNEL_FRAMES];
+    union {
+        __u64 kernel_frames[SAMPLE_KERNEL_FRAMES];
+        struct object_hint hint; /* under SAMPLE_IN_NEW_OBJECT, which has no kernel frames */
+    };
     __u8 thread_window[SAMPLE_THREAD_WINDOW]; /* a survey's samples end before this */
-    struct owner_keys owner_keys;             /* only if owners are followed */
+    struct probe_effects probes;
+    struct owner_keys owner_keys; /* only if owners are followed */
     __u8 stack[];
 };
 
@@ -158,7 +184,8 @@ struct heap_path {
     __u32 class_offset, class_size;
     __u32 class_position, class_shift; /* the bits to drop from what is read, and to add */
     __u32 has_handles;                 /* the JVM's own structures refer to objects indirectly */
-    __u32 unused;
+    __u32 object_alignment;
+    __u32 class_layout, array_length; /* offsets in a class and in an array */
 };
 
 /* The way from a JavaThread to the lock that it waits for and its owner, as offsets. */
@@ -173,7 +200,26 @@ struct lock_path {
 
 /* The way from a JavaThread to the bytes that it has allocated, as offsets. */
 struct allocation_path {
-    __u32 retired_bytes, buffer_start, buffer_top, buffer_end;
+    __u32 retired_bytes, tlab_start, tlab_top, tlab_end;
+    __u32 thread_state, unused;
+    /* What C1's code counts when it takes a TLAB, or goes outside one; 0 where it asks the VM for that. */
+    __u32 refill_statistic, outside_statistic;
+};
+
+enum { WATCH_SLOTS = 3 };
+enum watch_kind {
+    WATCH_PICK,  /* the first address is in the TLAB, above its top */
+    WATCH_FIELD, /* it is in the JavaThread, or there is none */
+    WATCH_END,   /* the thread is ending */
+};
+
+/* All the addresses at which a thread's writes are to run BPF from now on. */
+struct watch_request {
+    __u64 time;
+    __u32 pid, tid;
+    __u32 kind, unused;
+    __u64 addresses[WATCH_SLOTS]; /* 0 for a slot that is not in use */
+    __u64 tlab_top;               /* the address of that field */
 };
 
 /* The way from a JavaThread to its frozen frames, as offsets. */
@@ -202,6 +248,7 @@ struct target_config {
     __u64 counter_addresses[SAMPLE_COUNTERS];
     __u32 last_counters[SAMPLE_COUNTERS]; /* BPF's own */
     __u64 admitted_at;                    /* a process that started later has only got the same pid */
+    __u64 backlog_of_ended_threads;       /* BPF's own: allocated bytes that have gone to no sample yet */
     __u64 safepoint_state;
     struct heap_path heap;
     struct chunk_path chunks;

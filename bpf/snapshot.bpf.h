@@ -5,6 +5,7 @@
 #include "bpf/locks.bpf.h"
 #include "bpf/thinning.bpf.h"
 #include "bpf/threads.bpf.h"
+#include "bpf/uprobes.bpf.h"
 
 /* What is known before a sample has room in the ring. */
 struct moment {
@@ -15,6 +16,7 @@ struct moment {
     __u64 unreported;
     struct lock_wait wait;
     __u64 amount, klass;
+    const struct object_hint *hint;
     __u64 time;
     __u64 snapshot_id;
     __u32 piece_count;
@@ -113,21 +115,13 @@ static __always_inline void fill_from_kernel(struct sample *sample, const struct
     bpf_probe_read_kernel(sample->registers, sizeof(*moment->registers), moment->registers);
 }
 
-/* The instruction that a uprobe has displaced runs in a page of the kernel's. */
-static __always_inline void restore_probed_pc(struct sample *sample, struct task_struct *task)
-{
-    __u64 *pc = program_counter((struct user_registers *)sample->registers);
-    struct uprobe_task *probed = probe_state_of(task);
-
-    if (probed && *pc - BPF_CORE_READ(probed, xol_vaddr) <= LONGEST_INSTRUCTION)
-        *pc += BPF_CORE_READ(probed, vaddr) - BPF_CORE_READ(probed, xol_vaddr);
-}
-
 static __always_inline void fill_and_submit(struct sample *sample, const struct moment *moment, void *context)
 {
     fill_from_kernel(sample, moment);
-    restore_probed_pc(sample, moment->task);
+    copy_probe_effects(sample, moment->task, moment->is_in_kernel);
     copy_jvm_thread(sample, moment->target, moment->jvm_thread);
+    if (moment->hint)
+        bpf_probe_read_kernel(&sample->hint, sizeof(sample->hint), moment->hint);
     if (duties.follows_owners)
         copy_owner_keys(&sample->owner_keys, moment->target, moment->jvm_thread);
     set_kernel_frame_count(sample, moment->is_in_kernel ? bpf_get_stack(context, sample->kernel_frames,

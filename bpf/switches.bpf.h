@@ -12,8 +12,10 @@ enum { SAMPLES_PER_WEIGHT_AND_THREAD = 2, QUIET_SWITCHES_PER_WINDOW = 48 };
 /* A survey passes over shorter absences. */
 __u64 shortest_surveyed_absence;
 __u64 unsampled_absences;
-/* A survey only shows each thread, and nothing else is sampled yet. */
+/* A survey only shows each thread. */
 __u64 is_peeking;
+/* The timer and the switches are not sampled until userspace has had its first peek. */
+__u64 has_begun;
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -130,7 +132,7 @@ static __always_inline void note_departure(void *context, bool is_preempted, boo
     /* By now a dead thread has given up its ids, and its process may be a target no longer. */
     if (run_state & TASK_DEAD)
         return note_exit(kernel_ids);
-    if (!begin_moment(&moment, task, kernel_ids >> 32) || is_peeking)
+    if (!begin_moment(&moment, task, kernel_ids >> 32) || !has_begun)
         return;
     if (duties.follows_locks) {
         find_jvm_thread(&moment);

@@ -17,13 +17,16 @@ enum { false, true };
 enum {
     BPF_MAP_TYPE_HASH = 1,
     BPF_MAP_TYPE_ARRAY = 2,
+    BPF_MAP_TYPE_PERF_EVENT_ARRAY = 4,
     BPF_MAP_TYPE_PERCPU_ARRAY = 6,
     BPF_MAP_TYPE_LRU_HASH = 9,
+    BPF_MAP_TYPE_QUEUE = 22,
     BPF_MAP_TYPE_RINGBUF = 27
 };
 enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP = 2 };
 enum { BPF_RB_AVAIL_DATA = 0 };
-enum { BPF_ANY = 0, BPF_NOEXIST = 1 };
+enum { BPF_ANY = 0, BPF_NOEXIST = 1, BPF_EXIST = 2 };
+#define BPF_F_CURRENT_CPU 0xffffffffULL
 enum { TASK_RUNNING = 0, TASK_DEAD = 0x80 };
 
 #if defined(__TARGET_ARCH_x86_64)
@@ -34,6 +37,7 @@ enum { TASK_RUNNING = 0, TASK_DEAD = 0x80 };
 
 struct bpf_perf_event_data {
     struct user_registers regs;
+    __u64 sample_period, addr;
 };
 
 struct bpf_raw_tracepoint_args {
@@ -75,7 +79,16 @@ struct vm_area_struct {
     struct rb_node vm_rb;
 };
 
+struct xol_area {
+    unsigned long vaddr;
+};
+
+struct uprobes_state {
+    struct xol_area *xol_area;
+};
+
 struct mm_struct {
+    struct uprobes_state uprobes_state;
     struct rb_root mm_rb;
     unsigned long start_stack;
 };
@@ -84,7 +97,13 @@ struct vm_struct {
     unsigned int nr_pages;
 };
 
+struct return_instance {
+    unsigned long stack, orig_ret_vaddr;
+    struct return_instance *next;
+};
+
 struct uprobe_task {
+    struct return_instance *return_instances;
     unsigned long vaddr, xol_vaddr;
 };
 

@@ -76,14 +76,45 @@ void capture_remove_target(struct capture *capture, pid_t pid)
     bpf_map__delete_elem(capture->programs.bpf->maps.targets, &pid, sizeof(pid), 0);
 }
 
-int capture_add_probe(struct capture *capture, pid_t pid, enum sample_cause cause, int fd, uint64_t offset)
+int capture_add_probe(struct capture *capture, pid_t pid, enum probe_kind kind, int fd, uint64_t offset)
 {
-    return programs_add_probe(&capture->programs, pid, cause, fd, offset);
+    return programs_add_probe(&capture->programs, pid, kind, fd, offset);
 }
 
-void capture_remove_probes(struct capture *capture, pid_t pid)
+void capture_remove_probes(struct capture *capture, pid_t pid, enum probe_kind kind)
 {
-    programs_remove_probes(&capture->programs, pid);
+    programs_remove_probes(&capture->programs, pid, kind);
+}
+
+void capture_leave_process(struct capture *capture, pid_t pid)
+{
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        programs_remove_probes(&capture->programs, pid, kind);
+    if (capture->programs.watchpoints)
+        watchpoints_forget_process(capture->programs.watchpoints, pid);
+}
+
+bool capture_has_watchpoints(const struct capture *capture)
+{
+    return capture->programs.watchpoints;
+}
+
+void capture_watch(struct capture *capture, const struct watch_request *request)
+{
+    if (capture->programs.watchpoints)
+        watchpoints_set(capture->programs.watchpoints, request);
+}
+
+void capture_free_unused_watchpoints(struct capture *capture)
+{
+    if (capture->programs.watchpoints)
+        watchpoints_forget_ended_threads(capture->programs.watchpoints);
+}
+
+bool capture_final_class(const struct capture *capture, const struct sample *sample, uint64_t *klass)
+{
+    return bpf_map__lookup_elem(capture->programs.bpf->maps.final_classes, &sample->snapshot_id,
+                                sizeof(sample->snapshot_id), klass, sizeof(*klass), 0) == 0;
 }
 
 void capture_forget_candidate(struct capture *capture, pid_t pid)
@@ -162,9 +193,11 @@ void capture_survey(struct capture *capture, uint64_t shortest, survey_handler *
 
 void capture_peek(struct capture *capture, survey_handler *handle)
 {
+    capture->programs.bpf->bss->is_peeking = true;
     if (capture->programs.survey)
         capture_survey(capture, 0, handle);
     capture->programs.bpf->bss->is_peeking = false;
+    capture->programs.bpf->bss->has_begun = true;
 }
 
 bool capture_is_still_absent(const struct capture *capture, const struct sample *sample)

@@ -26,6 +26,16 @@ struct capture_options {
     struct capture_handlers handlers;
 };
 
+/* What BPF does at a probe. */
+enum probe_kind {
+    PROBE_ALLOCATION,
+    PROBE_THREAD_START,
+    PROBE_THREAD_EXIT,
+    PROBE_EXCEPTION,
+    PROBE_OTHER, /* the first of OTHER_EVENTS */
+    PROBE_KINDS = PROBE_OTHER + OTHER_EVENTS,
+};
+
 #define pace_of(duties, cause) (&(duties)->paces[(cause)-CAUSE_ALLOCATION])
 
 /* Reports what is wrong and returns NULL on failure. Nothing is sampled until there is a target. */
@@ -34,15 +44,25 @@ void capture_close(struct capture *capture);
 
 int capture_set_target(struct capture *capture, pid_t pid, const struct target_config *config);
 void capture_remove_target(struct capture *capture, pid_t pid);
-/* Puts a probe on a function, in this process only. `cause` is one of the hooks'. Returns 0 or a negative
- * errno. */
-int capture_add_probe(struct capture *capture, pid_t pid, enum sample_cause cause, int fd, uint64_t offset);
-void capture_remove_probes(struct capture *capture, pid_t pid);
+/* Puts a probe on a function, in this process only. Returns 0 or a negative errno. */
+int capture_add_probe(struct capture *capture, pid_t pid, enum probe_kind kind, int fd, uint64_t offset);
+/* Takes out the process's probes of one kind. */
+void capture_remove_probes(struct capture *capture, pid_t pid, enum probe_kind kind);
+/* Takes out all its probes and watchpoints. */
+void capture_leave_process(struct capture *capture, pid_t pid);
 /* BPF tells of a candidate only once, until this is called. */
 void capture_forget_candidate(struct capture *capture, pid_t pid);
 
 /* Extends sampling to the CPUs that have come online since the last call. */
 void capture_follow_hotplug(struct capture *capture);
+
+/* Whether allocations inside a TLAB can be caught. */
+bool capture_has_watchpoints(const struct capture *capture);
+void capture_watch(struct capture *capture, const struct watch_request *request);
+/* Call this from time to time. */
+void capture_free_unused_watchpoints(struct capture *capture);
+/* For a sample in a new object. Returns false if BPF has not read the class again since. */
+bool capture_final_class(const struct capture *capture, const struct sample *sample, uint64_t *klass);
 
 /* Gives the timer a new period if one is due, and returns when the next is. */
 uint64_t capture_vary_timer(struct capture *capture, uint64_t now);
@@ -64,8 +84,8 @@ uint64_t capture_shed(const struct capture *capture);
  * whether the survey should go on. */
 typedef bool survey_handler(void *context, struct sample *sample);
 
-/* Shows the targets' threads, so that what BPF needs to know can be learnt from them. Sampling begins after
- * this. */
+/* Shows the targets' threads, so that what BPF needs to know can be learnt from them. The timer and the
+ * switches are sampled from the end of the first peek. */
 void capture_peek(struct capture *capture, survey_handler *handle);
 
 /* The rest needs follows_switches. */

@@ -10,6 +10,7 @@
 #include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -101,7 +102,7 @@ int kernel_require_interval(uint64_t interval)
         return 0;
     return log_failure(ERANGE,
                        "the kernel allows %" PRIu64 " samples a second, and the timer's rate varies by a "
-                                                    "third; use a longer -i, or raise " MAX_RATE_SETTING,
+                       "third; use a longer -i, or raise " MAX_RATE_SETTING,
                        rate);
 }
 
@@ -109,6 +110,16 @@ bool kernel_is_modern(void)
 {
     return kernel_has_own_btf() &&
            libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_find_vma, NULL) == 1;
+}
+
+/* On aarch64 the trap comes before the write, and the kernel must step the thread over it. Before 6.6 it did
+ * not for an event with a BPF program, and the thread hit the watchpoint for ever. */
+bool kernel_runs_bpf_at_watchpoints(void)
+{
+    struct utsname kernel;
+
+    return uname(&kernel) == 0 &&
+           (strcmp(kernel.machine, "x86_64") == 0 || strverscmp(kernel.release, "6.6") >= 0);
 }
 
 uint32_t kernel_pid_namespace(void)
@@ -131,7 +142,7 @@ void kernel_drop_privileges(bool adds_probes_later)
         CAP_FOWNER,             /* and to replace that user's older ones */
         CAP_KILL,               /* to pass signals on to a command */
         CAP_PERFMON,            /* to sample a CPU that comes online */
-        CAP_SYS_ADMIN,          /* only to add probes, on newer kernels */
+        CAP_SYS_ADMIN,          /* only to add probes, on newer kernels, and watchpoints on Debian's */
     };
     size_t count = ARRAY_LENGTH(needed) - !adds_probes_later;
     cap_t kept = cap_init();

@@ -18,6 +18,8 @@ bool kernel_has_own_btf(void);
 bool kernel_btf_has_struct(const char *path, const char *name);
 /* Whether BPF has the helpers that came with 5.17. */
 bool kernel_is_modern(void);
+/* Whether a thread gets past a watchpoint that runs BPF. */
+bool kernel_runs_bpf_at_watchpoints(void);
 /* The inode of this process's pid namespace; 0 for the initial one. */
 uint32_t kernel_pid_namespace(void);
 

@@ -57,6 +57,22 @@ static bool needs_wakeups(const struct capture_options *options)
     return options->duties.follows_switches && options->duties.samples_every_switch;
 }
 
+static bool samples_allocations(const struct capture_options *options)
+{
+    return pace_of(&options->duties, CAUSE_ALLOCATION)->interval;
+}
+
+static struct bpf_program *probe_program(const struct programs *programs, enum probe_kind kind)
+{
+    static const char *const names[] = {[PROBE_ALLOCATION] = "on_allocation",
+                                        [PROBE_THREAD_START] = "on_java_thread_start",
+                                        [PROBE_THREAD_EXIT] = "on_java_thread_exit",
+                                        [PROBE_EXCEPTION] = "on_exception"};
+
+    return kind >= PROBE_OTHER ? other_program(programs, SOURCE_FUNCTION, kind - PROBE_OTHER)
+                               : form_of(programs, names[kind]);
+}
+
 static void choose_programs(const struct programs *programs, const struct capture_options *options)
 {
     const struct duties *duties = &options->duties;
@@ -67,9 +83,11 @@ static void choose_programs(const struct programs *programs, const struct captur
     bpf_program__set_autoload(form_of(programs, "on_timer"), options->interval);
     bpf_program__set_autoload(form_of(programs, "on_switch"), duties->follows_switches);
     bpf_program__set_autoload(form_of(programs, "survey"), kernel_has_own_btf());
-    bpf_program__set_autoload(form_of(programs, "on_allocation"),
-                              pace_of(duties, CAUSE_ALLOCATION)->interval);
-    bpf_program__set_autoload(form_of(programs, "on_exception"), pace_of(duties, CAUSE_EXCEPTION)->interval);
+    for (enum probe_kind kind = PROBE_ALLOCATION; kind <= PROBE_THREAD_EXIT; kind++)
+        bpf_program__set_autoload(probe_program(programs, kind), samples_allocations(options));
+    bpf_program__set_autoload(form_of(programs, "on_watchpoint"), programs->bpf->rodata->has_watchpoints);
+    bpf_program__set_autoload(probe_program(programs, PROBE_EXCEPTION),
+                              pace_of(duties, CAUSE_EXCEPTION)->interval);
     bpf_program__set_autoload(programs->bpf->progs.name_kernel_function, programs->is_modern);
     bpf_program__set_autoload(programs->bpf->progs.on_hotplug, true);
     bpf_program__set_autoload(programs->bpf->progs.on_wakeup, needs_wakeups(options));
@@ -86,13 +104,17 @@ static int load(struct programs *programs, const struct capture_options *options
 
     if (!bpf)
         return -errno;
+    bpf->rodata->has_watchpoints = samples_allocations(options) && watchpoints_are_available();
     choose_programs(programs, options);
     bpf_map__set_max_entries(bpf->maps.ring, ring_size(programs->cpu_count));
     bpf_map__set_max_entries(bpf->maps.switch_states, duties->follows_switches ? MAX_THREADS : 1);
-    bpf_map__set_max_entries(bpf->maps.meters, pace_of(duties, CAUSE_ALLOCATION)->interval ? MAX_METERS : 1);
+    bpf_map__set_max_entries(bpf->maps.meters, samples_allocations(options) ? MAX_METERS : 1);
+    /* Each sample in the ring may have an entry, and none is smaller than a piece. */
+    bpf_map__set_max_entries(bpf->maps.final_classes, bpf->rodata->has_watchpoints
+                                                          ? 2 * (ring_size(programs->cpu_count) / PIECE_SIZE)
+                                                          : 1);
     bpf_map__set_max_entries(bpf->maps.candidates, options->finds_candidates ? MAX_CANDIDATES : 1);
     bpf->rodata->duties = *duties;
-    bpf->bss->is_peeking = true;
     bpf->rodata->ring_size = ring_size(programs->cpu_count);
     /* A kernel that is new enough for FRED gets the older programs only if its BTF comes from a file. */
     bpf->rodata->has_fred_frames =
@@ -105,7 +127,7 @@ static int load(struct programs *programs, const struct capture_options *options
 static bool keep(struct programs *programs, struct bpf_link *link)
 {
     if (link)
-        vector_push(&programs->attachments, (struct attachment){link, 0});
+        vector_push(&programs->attachments, (struct attachment){.link = link});
     return link;
 }
 
@@ -210,6 +232,20 @@ static int attach_to_scheduler(struct programs *programs, const struct capture_o
                        strerror(error));
 }
 
+static int start_watchpoints(struct programs *programs)
+{
+    programs->watchpoints =
+        watchpoints_open(form_of(programs, "on_watchpoint"), programs->bpf->maps.watch_requests);
+    int error = programs->watchpoints ? 0 : errno;
+
+    return error ? log_failure(
+                       error,
+                       "cannot start the threads that set watchpoints for -e alloc: %s; raise the limits "
+                       "on threads and locked memory",
+                       strerror(error))
+                 : 0;
+}
+
 int programs_start(struct programs *programs, const struct capture_options *options)
 {
     const struct source timer = {SOURCE_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
@@ -231,6 +267,8 @@ int programs_start(struct programs *programs, const struct capture_options *opti
                            "lockdown or a seccomp filter against bpf(). HOTWALK_DEBUG=1 shows the details",
                            strerror(-error));
     error = attach_to_scheduler(programs, options);
+    if (!error && programs->bpf->rodata->has_watchpoints)
+        error = start_watchpoints(programs);
     programs->timer.interval = options->interval;
     if (!error && options->interval)
         error = attach_source(programs, form_of(programs, "on_timer"), &timer);
@@ -243,19 +281,16 @@ int programs_start(struct programs *programs, const struct capture_options *opti
 
 /* The kernel ties a probe to a perf event, and takes it out when the descriptor closes, however hotwalk ends.
  */
-int programs_add_probe(struct programs *programs, pid_t pid, enum sample_cause cause, int fd, uint64_t offset)
+int programs_add_probe(struct programs *programs, pid_t pid, enum probe_kind kind, int fd, uint64_t offset)
 {
-    const struct bpf_program *program =
-        cause >= CAUSE_OTHER
-            ? other_program(programs, SOURCE_FUNCTION, cause - CAUSE_OTHER)
-            : form_of(programs, cause == CAUSE_ALLOCATION ? "on_allocation" : "on_exception");
+    const struct bpf_program *program = probe_program(programs, kind);
     char path[32];
 
     snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
     struct bpf_link *link = bpf_program__attach_uprobe(program, false, pid, path, offset);
     if (!link)
         return -errno;
-    vector_push(&programs->attachments, (struct attachment){link, pid});
+    vector_push(&programs->attachments, (struct attachment){link, pid, kind});
     return 0;
 }
 
@@ -276,11 +311,11 @@ static void destroy_aside(struct bpf_link *link)
         pthread_detach(thread);
 }
 
-void programs_remove_probes(struct programs *programs, pid_t pid)
+void programs_remove_probes(struct programs *programs, pid_t pid, enum probe_kind kind)
 {
     for (size_t i = programs->attachments.count; i--;) {
         struct attachment *attachment = &programs->attachments.items[i];
-        if (attachment->pid == pid) {
+        if (attachment->pid == pid && attachment->probe_kind == kind) {
             destroy_aside(attachment->link);
             *attachment = programs->attachments.items[--programs->attachments.count];
         }
@@ -289,6 +324,7 @@ void programs_remove_probes(struct programs *programs, pid_t pid)
 
 void programs_free(struct programs *programs)
 {
+    watchpoints_close(programs->watchpoints);
     vector_for_each (attachment, &programs->attachments)
         bpf_link__destroy(attachment->link);
     vector_free(&programs->attachments);

@@ -5,6 +5,7 @@
 
 #include "capture/capture.h"
 #include "capture/timer_schedule.h"
+#include "capture/watchpoints.h"
 
 #ifdef __clang_analyzer__
 /* The analyzer assumes that libbpf frees nothing, and finds a leak in the generated code. */
@@ -31,18 +32,19 @@ struct programs {
     VECTOR(struct attachment {
         struct bpf_link *link;
         pid_t pid; /* of a probe; otherwise 0 */
+        enum probe_kind probe_kind;
     }) attachments;
     struct bpf_link *survey;         /* one of the attachments; NULL on a kernel without its own BTF */
     VECTOR(struct counter) counters; /* the timer is the first, if there is one */
     struct timer_schedule timer;
-    uint32_t hotplug_steps; /* BPF's count when the counters were opened */
+    struct watchpoints *watchpoints; /* NULL unless they are needed and available */
+    uint32_t hotplug_steps;          /* BPF's count when the counters were opened */
 };
 
 /* Reports what is wrong and returns a negative errno on failure. All zeros may be passed to programs_free. */
 int programs_start(struct programs *programs, const struct capture_options *options);
 void programs_follow_hotplug(struct programs *programs);
 uint64_t programs_vary_timer(struct programs *programs, uint64_t now);
-int programs_add_probe(struct programs *programs, pid_t pid, enum sample_cause cause, int fd,
-                       uint64_t offset);
-void programs_remove_probes(struct programs *programs, pid_t pid);
+int programs_add_probe(struct programs *programs, pid_t pid, enum probe_kind kind, int fd, uint64_t offset);
+void programs_remove_probes(struct programs *programs, pid_t pid, enum probe_kind kind);
 void programs_free(struct programs *programs);

@@ -11,6 +11,8 @@ static const char *const flag_names[FLAG_COUNT] = {
     [FLAG_SHENANDOAH] = "UseShenandoahGC",
     [FLAG_CMS] = "UseConcMarkSweepGC",
     [FLAG_DEBUG_NON_SAFEPOINTS] = "DebugNonSafepoints",
+    [FLAG_FAST_TLAB_REFILL] = "FastTLABRefill",
+    [FLAG_OBJECT_ALIGNMENT] = "ObjectAlignmentInBytes",
 };
 
 void flags_read(const struct vm *vm, struct flags *flags)

@@ -5,8 +5,10 @@
 #include "hotspot/vmstructs.h"
 
 /* Functions that are called with default flags, as globs that fit the symbols of every JDK. */
-#define HOOK_NEW_BUFFER "_ZN11AllocTracer??send_allocation_in_new_tlab*"
-#define HOOK_OUTSIDE_BUFFER "_ZN11AllocTracer??send_allocation_outside_tlab*"
+#define HOOK_NEW_TLAB "_ZN11AllocTracer??send_allocation_in_new_tlab*"
+#define HOOK_OUTSIDE_TLAB "_ZN11AllocTracer??send_allocation_outside_tlab*"
+#define HOOK_THREAD_START "_ZN10JavaThread3runEv"
+#define HOOK_THREAD_EXIT "_ZN10JavaThread4exitEbNS_8ExitTypeE"
 #define HOOK_EXCEPTION "JVM_FillInStackTrace"
 /* The function in which threads wait for the end of a safepoint */
 #define SAFEPOINT_WAIT_PREFIX "_ZN20SafepointSynchronize5block"

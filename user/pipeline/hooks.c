@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 
 #define JVM_LIBRARY "libjvm.so"
@@ -11,14 +12,14 @@
 /* In a window of about 130 ms. An exception has no interval that would thin it first. */
 enum { EXCEPTIONS_PER_STRIDE = 256, SAMPLES_PER_STRIDE = 1024 };
 
-static void add_probe(struct hooks *hooks, const struct event *event, enum sample_cause cause,
+static void add_probe(struct hooks *hooks, const struct event *event, enum probe_kind kind,
                       const char *function)
 {
     const char *colon = strchr(function, ':');
 
     vector_push(&hooks->probes,
-                (struct hook){event, cause, alloc_printf("%.*s", (int)(colon - function), function),
-                              colon + 1, false});
+                (struct hook){event, kind, alloc_printf("%.*s", (int)(colon - function), function), colon + 1,
+                              false});
 }
 
 static int plan_other(struct hooks *hooks, const struct event *event, struct capture_options *options)
@@ -36,7 +37,7 @@ static int plan_other(struct hooks *hooks, const struct event *event, struct cap
         (struct pace){(uint32_t)event->interval,
                       source->kind == SOURCE_COUNTER ? (uint32_t)source->period : 1, SAMPLES_PER_STRIDE};
     if (!error && source->kind == SOURCE_FUNCTION)
-        add_probe(hooks, event, (enum sample_cause)(CAUSE_OTHER + options->other_count), event->name);
+        add_probe(hooks, event, (enum probe_kind)(PROBE_OTHER + options->other_count), event->name);
     options->other_count++;
     return error;
 }
@@ -54,12 +55,14 @@ static int plan(struct hooks *hooks, const struct event *event, struct capture_o
     hooks->needs_safepoint_state = duties->watches_safepoints |= kind == EVENT_SAFEPOINT;
     if (kind == EVENT_ALLOC) {
         *pace_of(duties, CAUSE_ALLOCATION) = (struct pace){(uint32_t)event->interval, 0, SAMPLES_PER_STRIDE};
-        add_probe(hooks, event, CAUSE_ALLOCATION, JVM_LIBRARY ":" HOOK_NEW_BUFFER);
-        add_probe(hooks, event, CAUSE_ALLOCATION, JVM_LIBRARY ":" HOOK_OUTSIDE_BUFFER);
+        add_probe(hooks, event, PROBE_THREAD_EXIT, JVM_LIBRARY ":" HOOK_THREAD_EXIT);
+        add_probe(hooks, event, PROBE_THREAD_START, JVM_LIBRARY ":" HOOK_THREAD_START);
+        add_probe(hooks, event, PROBE_ALLOCATION, JVM_LIBRARY ":" HOOK_OUTSIDE_TLAB);
+        add_probe(hooks, event, PROBE_ALLOCATION, JVM_LIBRARY ":" HOOK_NEW_TLAB);
     } else if (kind == EVENT_EXCEPTION) {
         *pace_of(duties, CAUSE_EXCEPTION) =
             (struct pace){(uint32_t)event->interval, 1, EXCEPTIONS_PER_STRIDE};
-        add_probe(hooks, event, CAUSE_EXCEPTION, JVM_LIBRARY ":" HOOK_EXCEPTION);
+        add_probe(hooks, event, PROBE_EXCEPTION, JVM_LIBRARY ":" HOOK_EXCEPTION);
     }
     return kind == EVENT_OTHER ? plan_other(hooks, event, options) : 0;
 }
@@ -91,7 +94,7 @@ static int refuse_lookup(const struct hook *hook, pid_t pid, int error)
                            "cannot open the %s of process %d to put a probe in it; grant CAP_DAC_OVERRIDE "
                            "and CAP_CHECKPOINT_RESTORE",
                            hook->library, pid);
-    if (hook->cause < CAUSE_OTHER)
+    if (hook->kind < PROBE_OTHER)
         return refuse_stripped(hook->event->name, pid);
     return log_failure(ESRCH,
                        "the %s of process %d has no function %s; check the name with 'nm -D', or install the "
@@ -107,16 +110,15 @@ static int set_probe(struct hook *hook, struct capture *capture, struct subject 
 
     if (error)
         return error == -ENOENT && !is_last_chance ? -EAGAIN : refuse_lookup(hook, pid, error);
-    error = capture_add_probe(capture, pid, hook->cause, place.fd, place.offset);
+    error = capture_add_probe(capture, pid, hook->kind, place.fd, place.offset);
     /* The pid may be another process's by now. */
     if (process_has_exited(&subject->process))
-        capture_remove_probes(capture, pid);
+        capture_leave_process(capture, pid);
     else if (error)
         return log_failure(-error,
                            "cannot put a probe on %s in process %d: %s; it takes CAP_SYS_ADMIN and a kernel "
                            "built with CONFIG_UPROBE_EVENTS=y",
                            hook->pattern, pid, strerror(-error));
-    vector_push(&subject->probes, place.address);
     hook->has_been_set = true;
     return 0;
 }
@@ -128,11 +130,12 @@ int hooks_set(struct hooks *hooks, struct capture *capture, struct subject *subj
 
     if (!subject->has_tried_hooks) {
         /* Those of the program that it ran before an exec */
-        capture_remove_probes(capture, subject->process.pid);
+        capture_leave_process(capture, subject->process.pid);
         subject->pending_hooks = (1U << hooks->probes.count) - 1;
         if (hooks->needs_safepoint_state && !subject->jvm->vm.layout.safepoint_state)
             failure = refuse_stripped("safepoint", subject->process.pid);
         subject->has_tried_hooks = true;
+        subject->needs_watchpoints = capture_has_watchpoints(capture);
     }
     for (size_t i = 0; i < hooks->probes.count; i++) {
         struct hook *hook = &hooks->probes.items[i];
@@ -149,6 +152,21 @@ int hooks_set(struct hooks *hooks, struct capture *capture, struct subject *subj
         }
     }
     return failure;
+}
+
+void hooks_pause_allocations(const struct hooks *hooks, struct capture *capture, struct subject *subject,
+                             uint64_t storm_length)
+{
+    /* The kernel takes a while to get a probe out. */
+    enum { REMOVAL_MS = 20, PAUSE_PER_STORM = 10 };
+    double pause = PAUSE_PER_STORM * (double)(storm_length + REMOVAL_MS * MILLISECOND);
+
+    capture_remove_probes(capture, subject->process.pid, PROBE_ALLOCATION);
+    for (size_t i = 0; i < hooks->probes.count; i++)
+        if (hooks->probes.items[i].kind == PROBE_ALLOCATION && hooks->probes.items[i].has_been_set)
+            subject->pending_hooks |= 1U << i;
+    /* A pause of a fixed length could keep step with the program. */
+    subject->next_hooks_at = clock_now() + (uint64_t)(pause * (0.5 + drand48()));
 }
 
 int hooks_require_all_set(const struct hooks *hooks)

@@ -6,7 +6,7 @@
 
 struct hook {
     const struct event *event;
-    enum sample_cause cause;
+    enum probe_kind kind;
     char *library;
     const char *pattern;
     bool has_been_set; /* in any process */
@@ -24,6 +24,10 @@ int hooks_plan(struct hooks *hooks, const struct event_list *events, struct capt
 /* Sets the probes that a started JVM still lacks. Reports what is missing, once, and returns a negative
  * errno. A library that is not loaded is waited for, unless `is_last_chance`. */
 int hooks_set(struct hooks *hooks, struct capture *capture, struct subject *subject, bool is_last_chance);
+/* Takes the allocation probes out of a JVM that hits them too often, for so long that they slow it by about a
+ * tenth. */
+void hooks_pause_allocations(const struct hooks *hooks, struct capture *capture, struct subject *subject,
+                             uint64_t storm_length);
 /* Reports a hook that no process has had, and returns a negative errno. */
 int hooks_require_all_set(const struct hooks *hooks);
 void hooks_free(struct hooks *hooks);

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "capture/kernel.h"
 #include "pipeline/admission.h"
+#include "pipeline/allocations.h"
 #include "pipeline/renewal.h"
 #include "pipeline/survey.h"
 #include "target/cgroup.h"
@@ -27,6 +28,8 @@ enum {
     /* An absence is sure to be surveyed after this many periods: one to grow old enough, one to be visited,
        and slack. */
     PERIODS_PER_LONG_ABSENCE = 3,
+
+    WATCHPOINT_SWEEP_SECONDS = 10,
 };
 
 struct recording {
@@ -39,7 +42,7 @@ struct recording {
     struct roster roster;
     struct renewal renewal;
     VECTOR(struct pollfd) polled;
-    uint64_t tidied_at;
+    uint64_t tidied_at, swept_at;
     uint64_t lost, shed; /* as far as they are in a profile */
 
     struct assembly surveyed_pieces;
@@ -75,14 +78,16 @@ static void take_sample(void *context, const struct sample *sample, const struct
 static void take_thread_event(void *context, const struct thread_event *event)
 {
     struct recording *recording = context;
-    struct subject *subject =
-        event->header.type == RECORD_EXIT ? roster_find(&recording->roster, (pid_t)event->pid) : NULL;
+    struct subject *subject = roster_find(&recording->roster, (pid_t)event->pid);
 
     if (event->header.type == RECORD_CANDIDATE)
         search_note_candidate(&recording->roster.search, (pid_t)event->pid);
-    else
+    else if (event->header.type != RECORD_STORM)
         ledger_take_event(&recording->ledger, event);
-    if (subject)
+    else if (subject)
+        hooks_pause_allocations(&recording->roster.hooks, recording->capture, subject,
+                                event->header.time - event->left_at);
+    if (subject && event->header.type == RECORD_EXIT)
         free(map_remove(&subject->threads, event->tid));
 }
 
@@ -120,6 +125,34 @@ static bool take_peeked(void *context, struct sample *sample)
         if ((*subject)->jvm && !(*subject)->config.thread_slot)
             return true;
     return false;
+}
+
+static bool is_ready_for_watchpoints(const struct subject *subject)
+{
+    return subject->needs_watchpoints && subject->jvm && subject->jvm->has_started;
+}
+
+static bool watch_peeked(void *context, struct sample *sample)
+{
+    struct recording *recording = context;
+    struct subject *subject = prepare_subject(recording, sample);
+
+    if (subject && is_ready_for_watchpoints(subject))
+        allocations_watch_thread(recording->capture, subject, sample);
+    return true;
+}
+
+static void watch_older_threads(struct recording *recording)
+{
+    bool is_due = false;
+
+    vector_for_each (subject, &recording->roster.subjects)
+        is_due |= is_ready_for_watchpoints(*subject);
+    if (!is_due)
+        return;
+    capture_peek(recording->capture, watch_peeked);
+    vector_for_each (subject, &recording->roster.subjects)
+        (*subject)->needs_watchpoints &= !is_ready_for_watchpoints(*subject);
 }
 
 struct recording *recording_new(struct profile *profile, const struct recording_options *options)
@@ -208,6 +241,7 @@ static void survey(struct recording *recording)
 static void survey_first(struct recording *recording)
 {
     capture_peek(recording->capture, take_peeked);
+    watch_older_threads(recording);
     survey(recording);
     uint64_t cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
     survey(recording);
@@ -229,7 +263,9 @@ int recording_start(struct recording *recording)
         roster_start(roster, recording->capture))
         return -EIO;
     recording->sampler.wants_every_switch = recording->capturing.duties.samples_every_switch;
-    kernel_drop_privileges(roster->hooks.probes.count && roster->search.scope != SEARCH_NONE);
+    recording->sampler.capture = recording->capture;
+    kernel_drop_privileges(event_list_has(&recording->options.events, EVENT_ALLOC) ||
+                           (roster->hooks.probes.count && roster->search.scope != SEARCH_NONE));
     survey_first(recording);
     /* The kernel's types alone took megabytes. */
     malloc_trim(0);
@@ -246,6 +282,8 @@ static uint64_t drain_period(const struct recording *recording, uint64_t now)
                               ? 0
                               : (now - (*subject)->config.admitted_at) / AGE_PER_DRAIN_PERIOD;
         period = wanted < period ? wanted : period;
+        if ((*subject)->pending_hooks && (*subject)->next_hooks_at - now < period)
+            period = (*subject)->next_hooks_at - now;
     }
     return period > SHORTEST_DRAIN_PERIOD_MS * MILLISECOND ? period : SHORTEST_DRAIN_PERIOD_MS * MILLISECOND;
 }
@@ -296,6 +334,7 @@ static void do_chores(struct recording *recording)
 
     capture_follow_hotplug(recording->capture);
     roster_attend(&recording->roster, now);
+    watch_older_threads(recording);
     if (recording->roster.has_grown ||
         (now >= recording->surveyed_at + recording->survey_period &&
          capture_unsampled_absences(recording->capture) != recording->unsampled_absences[1]))
@@ -303,6 +342,10 @@ static void do_chores(struct recording *recording)
     if (now >= recording->tidied_at + SECOND) {
         ledger_tidy(&recording->ledger, now);
         recording->tidied_at = now;
+    }
+    if (now >= recording->swept_at + WATCHPOINT_SWEEP_SECONDS * SECOND) {
+        capture_free_unused_watchpoints(recording->capture);
+        recording->swept_at = now;
     }
 }
 

@@ -28,7 +28,7 @@ void roster_drop(struct roster *roster, struct subject *subject)
         memcpy(roster->problem, subject->problem, sizeof(roster->problem));
     if (roster->capture) {
         capture_remove_target(roster->capture, pid);
-        capture_remove_probes(roster->capture, pid);
+        capture_leave_process(roster->capture, pid);
         capture_forget_candidate(roster->capture, pid);
     }
     ledger_forget_process(roster->ledger, (uint32_t)pid, clock_now());

@@ -1,5 +1,6 @@
 #include "pipeline/sampler.h"
 
+#include "pipeline/allocations.h"
 #include "pipeline/budget.h"
 #include "pipeline/class_stacks.h"
 #include "pipeline/states.h"
@@ -27,8 +28,11 @@ static frame_id find_class(struct sampler *sampler, struct subject *subject, con
     if (!subject->jvm || sample->flags & SAMPLE_WITHOUT_STACK ||
         (!is_hook && (!sample->wait.address || (reason != WAIT_MONITOR && reason != WAIT_PARK))))
         return 0;
-    const struct java_class *class =
-        class_cache_find(&subject->jvm->classes, is_hook ? sample->klass : sample->wait.klass);
+    uint64_t klass = sample->flags & SAMPLE_IN_NEW_OBJECT
+                         ? allocations_find_class(sampler->capture, subject, sample)
+                     : is_hook ? sample->klass
+                               : sample->wait.klass;
+    const struct java_class *class = class_cache_find(&subject->jvm->classes, klass);
     if (sample->cause == CAUSE_EXCEPTION)
         class_stacks_keep_recorded(subject->jvm, &sampler->frames, class);
     if (is_hook || reason == WAIT_MONITOR)
@@ -37,6 +41,21 @@ static frame_id find_class(struct sampler *sampler, struct subject *subject, con
     if (class && !class->is_lock && class->is_permanent)
         subject_note_idle_class(subject, sample->wait.klass);
     return class && class->is_lock ? class->frame : 0;
+}
+
+/* Without watchpoints every allocation is marked, so that the profile stays in one piece. Returns whether
+ * this one is. */
+static bool mark_approximate(struct sampler *sampler, const struct subject *subject,
+                             const struct sample *sample)
+{
+    bool has_watchpoints = capture_has_watchpoints(sampler->capture);
+
+    if (sample->cause != CAUSE_ALLOCATION || (has_watchpoints && !(sample->flags & SAMPLE_APPROXIMATE)))
+        return false;
+    vector_push(&sampler->frames,
+                names_plain_frame(&subject->profile->names, FRAME_MARKER,
+                                  has_watchpoints ? "[approximate]" : "[approximate: no watchpoints]"));
+    return true;
 }
 
 static stack_id intern_frames(const struct sampler *sampler, const struct subject *subject)
@@ -52,9 +71,6 @@ void sampler_observe(struct sampler *sampler, struct subject *subject, const str
 
     snapshot_from_sample(&snapshot, sample, pieces, subject->jvm, &sampler->chunks);
     snapshot.time = copied_at;
-    for (size_t i = 0; ARCH_HOST->settle_at_probe && sample->kernel_frame_count && i < subject->probes.count;
-         i++)
-        ARCH_HOST->settle_at_probe(&snapshot.registers, subject->probes.items[i]);
     struct thread_state state = states_read(subject, sample, &snapshot);
     *sighting = (struct sighting){
         .is_selected = !sampler->selection.is_dropped[state.jvm] &&
@@ -85,6 +101,7 @@ void sampler_observe(struct sampler *sampler, struct subject *subject, const str
     }
     if ((sighting->class = find_class(sampler, subject, sample, state.reason))) {
         class_stacks_end_in(&subject->profile->names, &sampler->frames, sighting->class);
+        sighting->with_class.is_approximate = mark_approximate(sampler, subject, sample);
         sighting->with_class.key.stack = intern_frames(sampler, subject);
         sighting->with_class.key.state.kernel = is_switch ? KERNEL_SLEEPING : KERNEL_RUNNING;
     }

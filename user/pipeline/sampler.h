@@ -1,6 +1,7 @@
 /* From a sample to a sighting: its state, whether that is selected, its stacks and its thread. */
 #pragma once
 
+#include "capture/capture.h"
 #include "native/kallsyms.h"
 #include "pipeline/snapshots.h"
 #include "pipeline/subject.h"
@@ -29,6 +30,7 @@ struct sighting {
 struct sampler {
     struct selection selection;
     bool wants_every_switch; /* and not only waits for locks */
+    const struct capture *capture;
     struct kallsyms *kallsyms;
     walk_observer *observe; /* optional */
     void *observer_context;

@@ -7,10 +7,18 @@ void snapshot_from_sample(struct snapshot *snapshot, const struct sample *sample
         .time = sample->header.time,
         .stack = {sample->stack_start, sample->stack_size, sample->stack},
         .stack_top = sample->stack_top,
+        .is_in_new_object = sample->flags & SAMPLE_IN_NEW_OBJECT,
+        .breakpoint = sample->probes.breakpoint,
+        .trampoline = sample->probes.trampoline,
+        .displaced = (const struct displaced_address *)sample->probes.returns,
         .lacks_pieces = pieces->is_incomplete,
         .collections = sample->counters[COUNTER_COLLECTIONS],
         .sweeps = sample->counters[COUNTER_SWEEPS],
     };
+    _Static_assert(sizeof(*snapshot->displaced) == sizeof(*sample->probes.returns), "they are alike");
+    while (snapshot->trampoline && snapshot->displaced_count < DISPLACED_RETURNS &&
+           snapshot->displaced[snapshot->displaced_count].sp)
+        snapshot->displaced_count++;
     ARCH_HOST->load_registers((const uint64_t *)sample->registers, &snapshot->registers);
     if (jvm && sample->jvm_thread && jvm->window_size <= sizeof(sample->thread_window)) {
         snapshot->jvm_thread = sample->jvm_thread;

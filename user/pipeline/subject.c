@@ -43,7 +43,6 @@ static void end_program(struct subject *subject)
     jvm_free(subject->jvm);
     libraries_free(subject->libraries);
     map_clear(&subject->threads, free);
-    vector_free(&subject->probes);
 }
 
 struct subject *subject_open(pid_t pid, struct profile *profile, const struct subject_options *options)

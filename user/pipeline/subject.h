@@ -36,7 +36,7 @@ struct subject {
     bool has_tried_hooks;
     unsigned pending_hooks; /* a bit for each */
     uint64_t next_hooks_at;
-    VECTOR(uint64_t) probes; /* their addresses */
+    bool needs_watchpoints; /* on the threads that it had before its probes */
 
     uint64_t walks_paid_at, timed_walks, bulk_bytes_forgotten; /* for its budget */
     uint64_t prepared_at;

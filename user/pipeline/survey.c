@@ -30,6 +30,7 @@ void survey_complete_sample(struct subject *subject, struct sample *sample, stru
     uint64_t entry = 0;
 
     assembly_clear(pieces);
+    sample->probes = (struct probe_effects){0};
     memset(sample->counters, 0, sizeof(sample->counters));
     sample->jvm_thread = sample->flags & SAMPLE_WITHOUT_STACK || !config->thread_slot ||
                                  config->window_size > sizeof(sample->thread_window)

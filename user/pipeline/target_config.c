@@ -2,8 +2,9 @@
 
 #include "hotspot/classes.h"
 
-static struct heap_path heap_path_of(const struct heap *heap)
+static struct heap_path heap_path_of(const struct jvm *jvm)
 {
+    const struct heap *heap = &jvm->heap;
     const struct layout *layout = &heap->vm->layout;
     bool is_plain = heap->class_pointer == CLASS_POINTER_PLAIN,
          is_in_header = heap->class_pointer == CLASS_POINTER_IN_HEADER;
@@ -20,7 +21,31 @@ static struct heap_path heap_path_of(const struct heap *heap)
         .class_size = heap->class_pointer == CLASS_POINTER_COMPRESSED ? 4 : 8,
         .class_position = is_in_header ? (uint32_t)layout->compact_class_shift % 64 : 0,
         .has_handles = layout->oop_handle.size != 0,
+        .object_alignment =
+            (uint32_t)memory_read_integer(jvm->vm.memory, jvm->flags.address[FLAG_OBJECT_ALIGNMENT], 4),
+        .class_layout = (uint32_t)layout->class_layout.offset,
+        .array_length = heap->array_length_offset,
     };
+}
+
+static struct allocation_path allocation_path_of(const struct jvm *jvm)
+{
+    const struct layout *layout = &jvm->vm.layout;
+    uint64_t tlab = layout->thread_tlab.offset;
+    struct allocation_path path = {
+        .retired_bytes = (uint32_t)layout->thread_allocated.offset,
+        .tlab_start = (uint32_t)(tlab + layout->tlab_start.offset),
+        .tlab_top = (uint32_t)(tlab + layout->tlab_top.offset),
+        .tlab_end = (uint32_t)(tlab + layout->tlab_end.offset),
+        .thread_state = (uint32_t)layout->thread_state.offset,
+    };
+
+    if (jvm->flags.is_set[FLAG_FAST_TLAB_REFILL] && layout->tlab_fast_refill_waste.size &&
+        layout->tlab_slow_allocations.size) {
+        path.refill_statistic = (uint32_t)(tlab + layout->tlab_fast_refill_waste.offset);
+        path.outside_statistic = (uint32_t)(tlab + layout->tlab_slow_allocations.offset);
+    }
+    return path;
 }
 
 static struct chunk_path chunk_path_of(const struct continuations *continuations)
@@ -49,14 +74,9 @@ void target_config_describe(struct target_config *config, const struct jvm *jvm)
     config->counter_addresses[COUNTER_COLLECTIONS] = jvm->epochs.collections_address;
     config->counter_addresses[COUNTER_SWEEPS] = layout->code_sweeps;
     config->safepoint_state = layout->safepoint_state;
-    config->heap = heap_path_of(&jvm->heap);
+    config->heap = heap_path_of(jvm);
     config->chunks = chunk_path_of(&jvm->continuations);
-    config->allocation = (struct allocation_path){
-        .retired_bytes = (uint32_t)layout->thread_allocated.offset,
-        .buffer_start = (uint32_t)(layout->thread_buffer.offset + layout->buffer_start.offset),
-        .buffer_top = (uint32_t)(layout->thread_buffer.offset + layout->buffer_top.offset),
-        .buffer_end = (uint32_t)(layout->thread_buffer.offset + layout->buffer_end.offset),
-    };
+    config->allocation = allocation_path_of(jvm);
 }
 
 void target_config_describe_locks(struct lock_path *path, const struct jvm *jvm)

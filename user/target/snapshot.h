@@ -3,6 +3,11 @@
 
 #include "arch/registers.h"
 
+/* A return address that a uprobe has replaced with that of the kernel's trampoline. */
+struct displaced_address {
+    uint64_t sp, address; /* sp is as it will be after the return */
+};
+
 struct snapshot {
     uint64_t time;
     struct registers registers;
@@ -13,7 +18,12 @@ struct snapshot {
     struct region vframe_array;
     const struct region *chunks; /* youngest first */
     size_t chunk_count;
-    bool lacks_pieces;            /* so none of those that it has are given */
+    bool is_in_new_object; /* the thread is initialising an object that it has just allocated */
+    bool lacks_pieces;     /* so none of those that it has are given */
+    uint64_t breakpoint;   /* of a uprobe that the kernel may be handling; otherwise 0 */
+    uint64_t trampoline;   /* 0 if no uprobe has touched the thread */
+    const struct displaced_address *displaced; /* innermost first */
+    size_t displaced_count;
     uint32_t collections, sweeps; /* the JVM's counts; 0 if they were not captured */
 };
 

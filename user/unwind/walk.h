@@ -73,6 +73,18 @@ enum outcome walk_step_deoptimized_frame(struct walk *walk);
 const struct site *walk_original_site(struct walk *walk, struct frame_memory *memory,
                                       const struct site *site);
 
+/* walk_uprobes.c */
+/* For the top frame. */
+void walk_leave_breakpoint(struct walk *walk);
+/* Goes on to where the return through the kernel's trampoline leads. Fails if that is not known. */
+bool walk_leave_trampoline(struct walk *walk);
+
+static inline bool walk_is_in_trampoline(const struct walk *walk)
+{
+    enum { TRAMPOLINE_SIZE = 32 };
+    return walk->snapshot->trampoline && walk_pc(walk) - walk->snapshot->trampoline < TRAMPOLINE_SIZE;
+}
+
 /* walk_continuation.c */
 enum outcome walk_step_frozen_frames(struct walk *walk);
 enum outcome walk_step_continuation_entry(struct walk *walk);

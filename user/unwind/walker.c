@@ -21,6 +21,7 @@ void walker_set_jvm(struct walker *walker, struct jvm *jvm)
 void walker_free(struct walker *walker)
 {
     sites_free(&walker->sites);
+    allocation_sites_free(&walker->allocation_sites);
     vector_free(&walker->places);
 }
 
@@ -155,6 +156,19 @@ static void note_place(struct walk *walk, const struct site *compiled, uint64_t 
     vector_push(&walk->walker->places, place);
 }
 
+/* The site that names the frames of a compiled method. A pc that has no record of its own, and is
+ * initialising an object, takes those of the allocation. */
+static const struct site *naming_site(struct walk *walk, const struct site *site)
+{
+    if (!walk->snapshot->is_in_new_object || site->is_java_return || !site->blob ||
+        site->blob->kind != BLOB_NMETHOD)
+        return site;
+    uint64_t slow_call =
+        allocation_sites_find(&walk->walker->allocation_sites, &walk->jvm->vm, site->blob, site_pc(site));
+    const struct site *allocation = slow_call ? sites_find(walk->sites, slow_call, false, 0) : NULL;
+    return allocation ? allocation : site;
+}
+
 static enum outcome step(struct walk *walk, const struct site *site)
 {
     uint64_t fp;
@@ -188,8 +202,9 @@ static enum outcome step(struct walk *walk, const struct site *site)
 
     if (site->kind == SITE_FIXED_FRAME && site->is_java_return)
         note_place(walk, site, walk_register(walk, walk->arch->fp));
-    walk_add_frames(walk, site->frames, site->frame_count);
-    walk->has_coarse_leaf |= site->is_coarse;
+    const struct site *named = naming_site(walk, site);
+    walk_add_frames(walk, named->frames, named->frame_count);
+    walk->has_coarse_leaf |= named->is_coarse;
     if (walk->snapshot->vframe_array.size && !walk->has_used_vframe_array && site->blob &&
         site->blob->kind == BLOB_DEOPTIMIZATION)
         return walk_step_deoptimized_frame(walk);
@@ -217,6 +232,8 @@ static bool is_root(const struct walk *walk, const struct site *site)
 static enum outcome walk_on(struct walk *walk)
 {
     for (unsigned steps = 0, in_place = 0; steps < MAX_STEPS && walk->frames->count < MAX_FRAMES; steps++) {
+        if (walk_is_in_trampoline(walk) && !walk_leave_trampoline(walk))
+            return WALK_UNKNOWN_CODE;
         const struct site *site =
             sites_find(walk->sites, walk_pc(walk), walk->callee == CALLEE_NONE, walk->snapshot->time);
         uint64_t floor = walk->floor;
@@ -310,6 +327,7 @@ struct walk_result walker_walk(struct walker *walker, const struct snapshot *sna
         if (walk.jvm->continuations.thread_entry)
             walk.continuation_entry = snapshot_thread_word(snapshot, walk.jvm->continuations.thread_entry);
     }
+    walk_leave_breakpoint(&walk);
     enum outcome outcome = walk_around_faults(&walk);
     if (snapshot->lacks_pieces)
         outcome = WALK_INCOMPLETE;

@@ -1,6 +1,7 @@
 /* Turns snapshots of one process into stacks. */
 #pragma once
 
+#include "hotspot/allocation_sites.h"
 #include "intern/stacks.h"
 #include "unwind/outcome.h"
 #include "unwind/sites.h"
@@ -15,6 +16,7 @@ struct frame_place {
 
 struct walker {
     struct sites sites;
+    struct allocation_sites allocation_sites;
     bool notes_places;
     VECTOR(struct frame_place) places; /* of the last walk, and good until the next */
 };

@@ -1,0 +1,504 @@
+/* Samples allocations uniformly over their bytes.
+ *
+ * An object that does not fit into its thread's TLAB passes a probe in the JVM, and is drawn there by its
+ * size. All others are allocated without a trace, so a byte among them is picked ahead of time, and userspace
+ * puts a hardware watchpoint on its address. The object that covers the byte hits the watchpoint as it is
+ * initialised.
+ *
+ * The JVM counts each thread's bytes. Picks that the count has passed without a hit go to the next objects
+ * that pass a probe, and those samples are marked approximate. On a machine without watchpoints, all picks
+ * do. */
+#pragma once
+
+#include "bpf/hooks.bpf.h"
+
+enum {
+    /* A watchpoint costs ten times as much as a probe. Strides grow to keep a CPU to about 2,000 hits a
+     * second.
+     */
+    HITS_PER_ADJUSTMENT = 32,
+    NANOSECONDS_PER_HIT = 500000,
+    MOST_INTERVALS_PER_STRIDE = 1 << 14,
+
+    /* Probes that come this fast, with so few bytes for each, are taken out for a while. */
+    STORM_PROBES = 4096,
+    STORM_NANOSECONDS = 80000000,
+    STORM_BYTES_PER_PROBE = 4096,
+
+    THREAD_IN_JAVA = 8,
+    SPARE_STRIDES = 256,
+};
+
+const volatile bool has_watchpoints;
+
+/* What is kept about each thread that allocates. */
+struct meter {
+    __u64 jvm_thread;
+    __u64 counted;                         /* the thread's count of bytes, as far as it has been dealt with */
+    __u64 tlab_start, tlab_top, tlab_size; /* when it was counted */
+    struct stride stride;                  /* of the bytes that pass no probe */
+    __u64 watched;
+
+    __u64 backlog;        /* bytes that were picked and not caught */
+    __u64 seen;           /* bytes since the thread last allocated out of sight */
+    __u64 backlog_factor; /* how much of the backlog a byte takes along; 0: one object takes it all */
+    __u32 has_overflowed; /* an object has not fitted into the present TLAB */
+
+    /* The last object that hit the watchpoint, until its class has been read again */
+    __u32 collections;
+    __u64 snapshot_id, klass;
+    struct object_hint hint;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __type(key, __u32);
+    __type(value, struct meter);
+} meters SEC(".maps");
+
+/* By snapshot */
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __type(key, __u64);
+    __type(value, __u64);
+} final_classes SEC(".maps");
+
+/* A new thread goes on with the stride of one that has ended, so that many short threads add up as one long.
+ */
+struct {
+    __uint(type, BPF_MAP_TYPE_QUEUE);
+    __uint(max_entries, SPARE_STRIDES);
+    __type(value, struct stride);
+} spare_strides SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __type(key, __u32);
+    __type(value, __u32);
+} watch_requests SEC(".maps");
+
+struct allocation_rates {
+    __u64 hits, hits_since, intervals_per_stride;
+    __u64 probes, probes_since;
+    struct meter new_meter; /* too large for the stack */
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct allocation_rates);
+} allocation_rates SEC(".maps");
+
+/* The global functions in this file are so that the verifier checks each once. They can take only numbers,
+ * and so look up the current thread's meter for themselves. */
+
+static __always_inline struct meter *current_meter(void)
+{
+    __u32 kernel_tid = bpf_get_current_pid_tgid();
+    return bpf_map_lookup_elem(&meters, &kernel_tid);
+}
+
+static __always_inline struct allocation_rates *rates_of_cpu(void)
+{
+    return bpf_map_lookup_elem(&allocation_rates, &(__u32){0});
+}
+
+/* Counts so many hits on this CPU, and returns the length for new strides, in intervals. */
+__noinline int intervals_per_stride(__u64 time, __u64 hits)
+{
+    struct allocation_rates *rates = rates_of_cpu();
+
+    if (!rates)
+        return 1;
+    __u64 elapsed = time - rates->hits_since;
+    rates->hits += hits;
+    if (rates->hits >= HITS_PER_ADJUSTMENT || elapsed > 2 * HITS_PER_ADJUSTMENT * NANOSECONDS_PER_HIT) {
+        __u64 intervals = rates->intervals_per_stride * rates->hits * NANOSECONDS_PER_HIT / (elapsed + 1) + 1;
+        rates->intervals_per_stride =
+            intervals < MOST_INTERVALS_PER_STRIDE ? intervals : MOST_INTERVALS_PER_STRIDE;
+        rates->hits = 0;
+        rates->hits_since = time;
+    }
+    return (int)rates->intervals_per_stride;
+}
+
+static __always_inline __u64 stride_length(const struct moment *moment, __u64 hits)
+{
+    return (__u64)duties.paces[0].interval * (__u32)intervals_per_stride(moment->time, hits);
+}
+
+struct tlab {
+    __u64 start, top, end;
+    __u64 allocated; /* by the thread so far, without what its TLABs have wasted */
+};
+
+static __always_inline struct tlab read_tlab(const struct moment *moment)
+{
+    const struct allocation_path *path = &moment->target->allocation;
+    __u64 thread = moment->jvm_thread;
+    struct tlab tlab = {read_user_word(thread + path->tlab_start), read_user_word(thread + path->tlab_top),
+                        read_user_word(thread + path->tlab_end)};
+
+    tlab.allocated = read_user_word(thread + path->retired_bytes) + tlab.top - tlab.start;
+    return tlab;
+}
+
+static __always_inline __u32 read_collections(const struct target_config *target)
+{
+    return read_user_word(target->counter_addresses[COUNTER_COLLECTIONS]);
+}
+
+__noinline int try_object_start(__u32 pid, __u64 distance)
+{
+    const struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
+    struct meter *meter = current_meter();
+    __u64 klass = target && meter ? class_of_object_between(NULL, &target->heap,
+                                                            meter->hint.address - distance, meter->hint.end)
+                                  : 0;
+    if (klass)
+        meter->klass = klass;
+    return klass != 0;
+}
+
+/* Returns how far the object's start is known to be at most, after a look at one more word. */
+__noinline int try_hint(__u32 pid, __u32 index, __u32 nearest)
+{
+    const struct meter *meter = current_meter();
+    __u64 bounded = index;
+
+    barrier_var(bounded);
+    if (!meter || bounded >= OBJECT_HINT_WORDS)
+        return (int)nearest;
+    __u32 distance = meter->hint.distances[bounded];
+    return (int)(distance < nearest && try_object_start(pid, distance) ? distance : nearest);
+}
+
+/* Leaves the meter's class as it is if no object is found. */
+__noinline int find_hit_class(__u32 pid)
+{
+    __u32 nearest = NO_OBJECT_START;
+
+    for (__u32 index = 0; index < OBJECT_HINT_WORDS && nearest; index++)
+        nearest = try_hint(pid, index, nearest);
+    return 0;
+}
+
+/* The last object that was hit is complete by the thread's next event. After a collection it may be gone. */
+static __always_inline void settle_hit_class(const struct moment *moment, struct meter *meter)
+{
+    if (!meter->snapshot_id)
+        return;
+    if (!meter->klass || meter->collections == read_collections(moment->target))
+        find_hit_class(moment->pid);
+    bpf_map_update_elem(&final_classes, &meter->snapshot_id, &meter->klass, BPF_ANY);
+    meter->snapshot_id = 0;
+}
+
+/* Turns a word into its distance below the hit. */
+__noinline int distance_to_hit(__u64 word, __u64 address, __u64 lowest)
+{
+    return (int)(word >= lowest && word % 8 == 0 && address - word < NO_OBJECT_START ? address - word
+                                                                                     : NO_OBJECT_START);
+}
+
+/* The object lies between `lowest` and `end`. */
+static __always_inline void note_hit_object(struct moment *moment, struct meter *meter,
+                                            const struct user_registers *registers, __u64 address,
+                                            __u64 lowest, __u64 end)
+{
+    enum { REGISTER_WORDS = sizeof(*registers) / 8 };
+    __u64 sp, word;
+
+    bpf_probe_read_kernel(&sp, sizeof(sp), &registers->sp);
+    meter->hint.address = address;
+    meter->hint.end = end;
+    for (int i = 0; i < OBJECT_HINT_WORDS; i++) {
+        if (i < REGISTER_WORDS)
+            bpf_probe_read_kernel(&word, sizeof(word), (const __u64 *)registers + i);
+        else
+            word = read_user_word(sp + 8 * (__u64)(i - REGISTER_WORDS));
+        meter->hint.distances[i] = distance_to_hit(word, address, lowest);
+    }
+    meter->klass = 0;
+    meter->collections = read_collections(moment->target);
+    find_hit_class(moment->pid);
+    moment->klass = meter->klass;
+    moment->hint = &meter->hint;
+    moment->flags |= SAMPLE_IN_NEW_OBJECT;
+}
+
+/* Returns NULL if the thread has no meter and cannot get one. A new one counts from `counted`. */
+static __always_inline struct meter *open_meter(const struct moment *moment, __u64 counted, bool *is_new)
+{
+    __u32 kernel_tid = bpf_get_current_pid_tgid();
+    struct meter *meter = current_meter();
+
+    *is_new = !meter || meter->jvm_thread != moment->jvm_thread;
+    if (!*is_new) {
+        settle_hit_class(moment, meter);
+        return meter;
+    }
+    struct allocation_rates *rates = rates_of_cpu();
+    if (!rates || bpf_map_update_elem(&meters, &kernel_tid, &rates->new_meter, BPF_ANY) ||
+        !(meter = current_meter()))
+        return NULL;
+    meter->jvm_thread = moment->jvm_thread;
+    meter->counted = counted;
+    if (bpf_map_pop_elem(&spare_strides, &meter->stride))
+        begin_stride(&meter->stride, stride_length(moment, 0), 0);
+    return meter;
+}
+
+static __always_inline void send_watch_request(void *context, const struct moment *moment,
+                                               enum watch_kind kind, __u64 address)
+{
+    const struct allocation_path *path = &moment->target->allocation;
+    __u64 thread = moment->jvm_thread;
+    struct watch_request request = {
+        .time = moment->time,
+        .pid = moment->pid,
+        .tid = visible_tid(moment->task, bpf_get_current_pid_tgid()),
+        .kind = kind,
+        .addresses = {address, path->refill_statistic ? thread + path->refill_statistic : 0,
+                      path->outside_statistic ? thread + path->outside_statistic : 0},
+        .tlab_top = thread + path->tlab_top,
+    };
+
+    if (has_watchpoints)
+        bpf_perf_event_output(context, &watch_requests, BPF_F_CURRENT_CPU, &request, sizeof(request));
+}
+
+/* Notes how far the thread has got, and watches its next pick if that lies in the present TLAB. */
+static __always_inline void watch_next_pick(void *context, const struct moment *moment, struct meter *meter,
+                                            const struct tlab *tlab, bool must_ask)
+{
+    __u64 pick = tlab->top + meter->stride.before_pick / 8 * 8;
+    __u64 address = pick < tlab->end ? pick : 0;
+
+    meter->counted = tlab->allocated;
+    meter->tlab_start = tlab->start;
+    meter->tlab_top = tlab->top;
+    meter->tlab_size = tlab->end - tlab->start;
+    if (address != meter->watched || must_ask)
+        send_watch_request(context, moment, address ? WATCH_PICK : WATCH_FIELD, address);
+    meter->watched = address;
+}
+
+/* Lets the bytes up to a count pass that no watchpoint has caught. Returns how many of them lay in the TLAB
+ * that was known. */
+static __always_inline __u64 pass_uncaught_bytes(const struct moment *moment, struct meter *meter,
+                                                 __u64 count)
+{
+    __u64 bytes = count > meter->counted ? count - meter->counted : 0;
+
+    meter->backlog += pass_strides(&meter->stride, bytes, stride_length(moment, 0));
+    if (bytes <= meter->tlab_size)
+        return bytes;
+    /* The thread has been out of sight, as when the probes were taken out. The backlog is spread over the
+     * objects that come next, by their size, at a rate that pays it off in half of the last spell in sight.
+     */
+    meter->backlog_factor = 2 * meter->backlog / (meter->seen + 1) + 1;
+    meter->seen = 0;
+    return 0;
+}
+
+/* The first object that does not fit into a TLAB is a draw by size, though not a fair one, from all that the
+ * thread allocates. The backlog is of objects that did fit, so the larger an object is the less it is like
+ * them.
+ */
+static __always_inline bool stands_for_fitting_objects(const struct meter *meter, __u64 size)
+{
+    return !meter->has_overflowed && (!meter->tlab_size || bpf_get_prandom_u32() % meter->tlab_size >= size);
+}
+
+static __always_inline __u64 take_from_backlog(struct meter *meter, __u64 size, __u64 bytes_since_last_probe)
+{
+    __u64 taken = meter->backlog_factor                     ? meter->backlog_factor * bytes_since_last_probe
+                  : stands_for_fitting_objects(meter, size) ? meter->backlog
+                                                            : 0;
+
+    taken = taken < meter->backlog ? taken : meter->backlog;
+    meter->backlog -= taken;
+    if (!meter->backlog)
+        meter->backlog_factor = 0;
+    meter->seen += bytes_since_last_probe;
+    return taken;
+}
+
+/* Without TLABs, or with tiny ones, the probes' traps alone would slow the JVM many times over. */
+__noinline int watch_for_storm(__u32 pid, __u64 time, __u64 bytes_since_last_probe)
+{
+    struct allocation_rates *rates = rates_of_cpu();
+
+    if (!rates || bytes_since_last_probe >= STORM_BYTES_PER_PROBE)
+        return 0;
+    if (time > rates->probes_since + STORM_NANOSECONDS) {
+        rates->probes = 0;
+        rates->probes_since = time;
+    }
+    struct thread_event *event =
+        ++rates->probes == STORM_PROBES ? begin_thread_event(RECORD_STORM, time, pid, 0) : NULL;
+    if (event) {
+        event->left_at = rates->probes_since;
+        bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
+    }
+    return 0;
+}
+
+/* Returns the bytes that the object at a probe stands for. The arguments are the class and the object; and
+ * then either the object's size and the thread, or the size of a new TLAB and the object's. */
+static __always_inline __u64 meter_probed_object(struct moment *moment, struct user_registers *registers)
+{
+    __u64 object = argument_of(registers, 1), announced = argument_of(registers, 2),
+          last = argument_of(registers, 3);
+    bool is_outside = last == moment->jvm_thread, is_new;
+    __u64 size = is_outside ? announced : last;
+    struct tlab tlab = read_tlab(moment);
+
+    /* JDK 8 announces a new TLAB before the thread has it. */
+    if (!is_outside)
+        tlab = (struct tlab){object, object + size, object + announced,
+                             tlab.allocated + (tlab.start ? 0 : size)};
+    struct meter *meter = open_meter(moment, tlab.allocated - size, &is_new);
+    if (!meter)
+        return size;
+    if (is_new) {
+        meter->backlog = moment->target->backlog_of_ended_threads;
+        __sync_fetch_and_add(&moment->target->backlog_of_ended_threads, -meter->backlog);
+        meter->backlog = (__s64)meter->backlog > 0 ? meter->backlog : 0;
+    }
+
+    __u64 bytes = pass_uncaught_bytes(moment, meter, tlab.allocated - size) + size;
+    __u64 taken = take_from_backlog(meter, size, bytes);
+    meter->has_overflowed = is_outside && (meter->has_overflowed || size <= meter->tlab_size);
+    moment->flags |= taken ? SAMPLE_APPROXIMATE : 0;
+    watch_for_storm(moment->pid, moment->time, bytes);
+    watch_next_pick(registers, moment, meter, &tlab, is_new && moment->target->allocation.refill_statistic);
+    return size + taken;
+}
+
+static __always_inline int sample_allocation(struct user_registers *registers, bool modern)
+{
+    struct moment moment;
+
+    if (!begin_hook(&moment, CAUSE_ALLOCATION, modern))
+        return 0;
+    find_jvm_thread(&moment);
+    /* Until userspace has found the thread's slot, a TLAB's first object stands for all of it. */
+    if (!draw(&moment,
+              moment.jvm_thread ? meter_probed_object(&moment, registers) : argument_of(registers, 2)))
+        return 0;
+    moment.klass = argument_of(registers, 0);
+    take_snapshot(&moment, registers, modern);
+    return 0;
+}
+
+/* JDK 8's C1 code takes TLABs, and allocates outside them, without the VM. It counts both in statistics
+ * before it begins, so two more watchpoints tell when to watch the field that it writes last. */
+static __always_inline __u64 field_that_follows(const struct moment *moment, __u64 offset)
+{
+    const struct allocation_path *path = &moment->target->allocation;
+
+    if ((__u32)read_user_word(moment->jvm_thread + path->thread_state) != THREAD_IN_JAVA)
+        return 0;
+    return moment->jvm_thread + (offset == path->refill_statistic ? path->tlab_end : path->retired_bytes);
+}
+
+/* Returns the bytes that the hit stands for, if it is one on an object. */
+static __always_inline __u64 meter_hit(struct moment *moment, struct bpf_perf_event_data *event, bool modern)
+{
+    const struct allocation_path *path = &moment->target->allocation;
+    const struct user_registers *registers = user_registers_of(moment->task, modern);
+    __u64 address = event->addr, offset = address - moment->jvm_thread, drawn = 0;
+    bool is_statistic = offset == path->refill_statistic || offset == path->outside_statistic;
+    __u64 next_field = is_statistic ? field_that_follows(moment, offset) : 0;
+    struct tlab tlab = read_tlab(moment);
+    struct meter *meter = current_meter();
+    bool is_new;
+
+    /* A masked store hits bytes that it leaves alone, and the JVM fills the rest of a TLAB that it gives up.
+     */
+    if (is_statistic ? !next_field : address >= tlab.top && address < tlab.end + 8)
+        return 0;
+    /* The watchpoint is about to be moved. */
+    if (meter && !is_statistic && offset != path->tlab_top && address != meter->watched)
+        return 0;
+    if (!(meter = open_meter(moment, tlab.allocated, &is_new)))
+        return 0;
+
+    if (offset == path->tlab_end) {
+        /* It has counted the old TLAB since the statistic's hit, and twice if it had to ask the VM after all.
+         */
+    } else if (offset == path->retired_bytes) {
+        __u64 size = tlab.allocated - meter->counted, object = new_object_of_c1(&event->regs);
+        drawn = pass_strides(&meter->stride, size, stride_length(moment, 0));
+        if (drawn)
+            note_hit_object(moment, meter, registers, object, object, object + size);
+    } else {
+        if (address == meter->watched && tlab.start == meter->tlab_start && address < tlab.top) {
+            drawn = pass_strides(&meter->stride, tlab.top - meter->tlab_top, stride_length(moment, 1));
+            note_hit_object(moment, meter, registers, address, meter->tlab_top, tlab.top);
+            meter->counted += tlab.top - meter->tlab_top;
+        }
+        pass_uncaught_bytes(moment, meter, tlab.allocated);
+    }
+
+    if (next_field) {
+        meter->counted = tlab.allocated;
+        meter->watched = next_field;
+        send_watch_request(event, moment, WATCH_FIELD, next_field);
+    } else {
+        watch_next_pick(event, moment, meter, &tlab, true);
+    }
+    return drawn;
+}
+
+static __always_inline int sample_watchpoint(struct bpf_perf_event_data *event, bool modern)
+{
+    struct moment moment;
+
+    if (!begin_hook(&moment, CAUSE_ALLOCATION, modern))
+        return 0;
+    find_jvm_thread(&moment);
+    if (!moment.jvm_thread || !(moment.amount = meter_hit(&moment, event, modern)))
+        return 0;
+    struct meter *meter = take_snapshot(&moment, event, modern) ? current_meter() : NULL;
+    if (meter)
+        meter->snapshot_id = moment.snapshot_id;
+    return 0;
+}
+
+/* The argument of the next two is the thread. */
+
+static __always_inline int note_java_thread_start(struct user_registers *registers, bool modern)
+{
+    struct moment moment;
+
+    if (!begin_hook(&moment, CAUSE_ALLOCATION, modern) || !moment.target->allocation.refill_statistic)
+        return 0;
+    moment.jvm_thread = argument_of(registers, 0);
+    send_watch_request(registers, &moment, WATCH_FIELD, 0);
+    return 0;
+}
+
+static __always_inline int note_java_thread_exit(struct user_registers *registers, bool modern)
+{
+    __u32 kernel_tid = bpf_get_current_pid_tgid();
+    struct moment moment;
+
+    if (!begin_hook(&moment, CAUSE_ALLOCATION, modern))
+        return 0;
+    moment.jvm_thread = argument_of(registers, 0);
+    send_watch_request(registers, &moment, WATCH_END, 0);
+
+    struct meter *meter = current_meter();
+    if (meter && meter->jvm_thread == moment.jvm_thread) {
+        settle_hit_class(&moment, meter);
+        pass_uncaught_bytes(&moment, meter, read_tlab(&moment).allocated);
+        __sync_fetch_and_add(&moment.target->backlog_of_ended_threads, meter->backlog);
+        bpf_map_push_elem(&spare_strides, &meter->stride, BPF_EXIST);
+        bpf_map_delete_elem(&meters, &kernel_tid);
+    }
+    return 0;
+}
