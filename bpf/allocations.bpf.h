@@ -385,9 +385,9 @@ static __always_inline int sample_allocation(struct user_registers *registers, b
     if (!begin_hook(&moment, CAUSE_ALLOCATION, modern))
         return 0;
     find_jvm_thread(&moment);
-    /* Until userspace has found the thread's slot, a TLAB's first object stands for all of it. */
-    if (!draw(&moment,
-              moment.jvm_thread ? meter_probed_object(&moment, registers) : argument_of(registers, 2)))
+    /* Userspace finds the slot from a sample, which stands for nothing. */
+    if (moment.target->thread_slot &&
+        !(moment.jvm_thread && draw(&moment, meter_probed_object(&moment, registers))))
         return 0;
     moment.klass = argument_of(registers, 0);
     take_snapshot(&moment, registers, modern);

@@ -13,8 +13,8 @@ CPU_COUNTS = "8 samples, 7 whole, 1 broken (invalid sender 1), 0 lost"
 ALLOC_COUNTS = "3 samples, 3 whole, 0 broken, 0 lost"
 INFERRED = "2 cpu samples (25.0%) have an inferred leaf"
 APPROXIMATE = (
-    "3 alloc samples are approximate: without hardware watchpoints, "
-    "shares within a thread's allocation buffer may be biased"
+    "3 alloc samples are approximate: they stand for bytes that no hardware watchpoint caught, "
+    "which other code may have allocated"
 )
 CPU = {"samples": 8, "whole": 7, "broken_by_reason": {"invalid sender": 1}, "inferred_leaves": 2}
 ALLOC = {"samples": 3, "whole": 3, "broken_by_reason": {}, "approximate": 3}

@@ -1,10 +1,8 @@
 """Thread states, wall-clock and off-CPU time, and the selection of threads."""
 
 import contextlib
-import json
 import signal
 import subprocess
-import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -47,26 +45,11 @@ def times_run(pid):
     )
 
 
-@contextlib.contextmanager
-def recorded(*arguments):
-    """Yields a list that gets the profile of what happens meanwhile."""
-    with tempfile.TemporaryDirectory() as directory:
-        output, stats, result = Path(directory, "out.collapsed"), Path(directory, "stats"), []
-        with running.recording("-f", output, "--stats", stats, *arguments) as hotwalk:
-            time.sleep(0.2)  # for the first survey
-            yield result
-            hotwalk.terminate()
-            assert hotwalk.wait() == 0
-            result.append(
-                running.Profile(output.read_text(), json.loads(stats.read_text()), hotwalk.stderr.read())
-            )
-
-
 def profile_waits(*arguments, mode=()):
     """Gives the profile and the JVM's own measurements. Without arguments there is no profile."""
     command = Workload(("Waits", "3", *mode)).command(jdks.usual())
     with running.started(command, stdin=subprocess.PIPE) as jvm:
-        with recorded(*arguments, jvm.pid) if arguments else contextlib.nullcontext([None]) as result:
+        with running.recorded(*arguments, jvm.pid) if arguments else contextlib.nullcontext([None]) as result:
             print(file=jvm.stdin, flush=True)
             measured = {
                 name: int(value) for name, value in map(str.split, iter(jvm.stdout.readline, "done\n"))
@@ -152,8 +135,8 @@ class Selection(unittest.TestCase):
     def test_the_busy_thread_is_sampled_on_every_tick(self, event):
         options = ("-e", event, "--state", "java", "--threads-per-tick", "5")
         profile = running.profile(crowd(500).command(jdks.usual()), *options, seconds=3, interval_us=10000)
-        self.assertGreaterEqual(profile.count(r"Crowd\.computing"), 0.98 * 300)
-        self.assertLessEqual(profile.count(r"Crowd\.computing"), 301)
+        # The timer's period varies, so either end of the recording may gain or lose a few ticks.
+        self.assertAlmostEqual(profile.count(r"Crowd\.computing"), 300, delta=8)
         self.assertGreater(profile.share(r"Crowd\.computing"), 0.99)
 
     def test_limits_count_samples_and_weights_keep_the_totals(self):
@@ -184,12 +167,24 @@ class Selection(unittest.TestCase):
     @each(("cpu", "offcpu"))
     def test_states_select_for(self, event):
         command = Workload(("Together", "Names,600", "Javac,600")).command(jdks.usual())
-        profile = running.profile(command, "-e", event, "--state", "native,vm", "--show-state")
+        profile = running.profile(
+            command,
+            "-e",
+            event,
+            "--state",
+            "native,vm",
+            "--show-state",
+            interval_us=500 if event == "cpu" else None,
+        )
         self.assertEqual(profile.share(r"^\[(native|vm)[,:]"), 1)
 
     def test_safepoint_waits(self):
         profile = running.profile(
-            simple("Virtual", 10).command(jdks.get(21), "-Xmx32m"), "-e", "offcpu", "--show-state"
+            simple("Virtual", 10).command(jdks.get(21), "-Xmx32m"),
+            "-e",
+            "offcpu",
+            "--show-state",
+            interval_us=None,
         )
         self.assertGreater(profile.count(r"^\[blocked: safepoint, .*Virtual\.compute"), 0)
 
@@ -229,7 +224,7 @@ class OffCpu(unittest.TestCase):
         with running.started(command) as jvm:
             time.sleep(0.5)
             jvm.send_signal(signal.SIGSTOP)
-            with recorded("-e", "offcpu", "-t", jvm.pid) as result:
+            with running.recorded("-e", "offcpu", "-t", jvm.pid) as result:
                 before = queued()
                 jvm.send_signal(signal.SIGCONT)
                 time.sleep(2)
@@ -241,7 +236,8 @@ class OffCpu(unittest.TestCase):
 
     @each(("offcpu", "wall"))
     def test_a_storm_is_thinned_and_weighted_for(self, event):
-        profile, measured = profile_waits("-e", event, "-i", "1ms", "--total", mode=["storm"])
+        interval = ("-i", "1ms") if event == "wall" else ()
+        profile, measured = profile_waits("-e", event, *interval, "--total", mode=["storm"])
         self.assertEqual(profile.stats["lost"], 0)
         self.assertAlmostEqual(profile.count(r"Waits\.sleepingAfterTheStorm") / 3e9, 1, delta=0.02)
         self.assertAlmostEqual(profile.count(r"Waits\.sleeping;") / measured["sleeping"], 1, delta=0.05)

@@ -162,6 +162,19 @@ def record(*arguments, seconds=1, interval_us=500, **options):
         )
 
 
+@contextlib.contextmanager
+def recorded(*arguments, **options):
+    """Yields a list that gets the profile of what happens meanwhile."""
+    with tempfile.TemporaryDirectory() as directory:
+        output, stats, result = Path(directory, "out.collapsed"), Path(directory, "stats"), []
+        with recording("-f", output, "--stats", stats, *arguments, **options) as hotwalk:
+            time.sleep(0.2)  # for the first survey
+            yield result
+            hotwalk.terminate()
+            assert hotwalk.wait() == 0
+            result.append(Profile(output.read_text(), json.loads(stats.read_text()), hotwalk.stderr.read()))
+
+
 def profile(command, *arguments, **options):
     with started(command) as process:
         return record(*arguments, process.pid, **options)

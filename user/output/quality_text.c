@@ -53,8 +53,8 @@ static char *describe(const struct profile_facts *facts, size_t event, enum qual
         return alloc_printf("%" PRIu64 " %s samples (%.1f%%) have an inferred leaf", counts->inferred_leaves,
                             name, 100.0 * (double)counts->inferred_leaves / (double)counts->samples);
     if (topic == TOPIC_APPROXIMATE && counts->approximate)
-        return alloc_printf("%" PRIu64 " %s samples are approximate: without hardware watchpoints, shares "
-                            "within a thread's allocation buffer may be biased",
+        return alloc_printf("%" PRIu64 " %s samples are approximate: they stand for bytes that no "
+                            "hardware watchpoint caught, which other code may have allocated",
                             counts->approximate, name);
     return nothing();
 }

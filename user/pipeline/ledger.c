@@ -113,7 +113,7 @@ static void take_hook(struct ledger *ledger, const struct sample *sample, const 
     uint64_t interval = ledger->profile->facts.events.items[event].interval, time = sample->header.time;
     uint64_t weight = sample->weight * sample->amount;
 
-    if (sighting->is_selected && time >= ledger->started_at && time <= ledger->ended_at)
+    if (weight && sighting->is_selected && time >= ledger->started_at && time <= ledger->ended_at)
         enter(ledger, event, sighting->class ? &sighting->with_class : &sighting->whole,
               (struct profile_value){weight / interval, weight}, (struct period){time, 0}, 1);
 }

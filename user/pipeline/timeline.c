@@ -1,7 +1,7 @@
 #include "pipeline/timeline.h"
 
 /* So many weighted absences share the unsampled time between them. */
-enum { SHARES_PER_SETTLEMENT = 64 };
+enum { SHARES_PER_SETTLEMENT = 64, SHARES_PER_POOLED_SETTLEMENT = 1024 };
 
 /* A claim on the time of the absences that were not sampled. */
 struct share {
@@ -23,6 +23,7 @@ struct followed {
 
     uint64_t unreported, credited; /* nanoseconds of absences that were not sampled */
     VECTOR(struct share) shares;
+    bool has_many_shares;
     /* Its time off the CPU is cut into intervals, and each has its tick at a random place. */
     uint64_t place_in_interval, place_of_tick;
 };
@@ -50,6 +51,8 @@ static uint64_t draw_place_of_tick(const struct timeline *timeline)
 void timeline_init(struct timeline *timeline)
 {
     timeline->started_at = timeline->ended_at = timeline->next_tick = UINT64_MAX;
+    timeline->pool = alloc_zeroed(1, sizeof(*timeline->pool));
+    timeline->pool->place_of_tick = draw_place_of_tick(timeline);
     for (size_t state = 0; state < JVM_STATE_COUNT; state++)
         timeline->limits[state].selector.quota = timeline->selection.per_tick_in[state];
     if (timeline->selection.per_tick)
@@ -196,6 +199,23 @@ static void settle_shares(struct timeline *timeline, struct followed *thread)
     thread->shares.count = 0;
 }
 
+/* A thread with few weighted absences, or none, cannot tell where its own unsampled time went. Such threads
+ * pool their time and their absences, since one's absence also stands for those of others like it. */
+static void settle_or_pool_shares(struct timeline *timeline, struct followed *thread)
+{
+    struct followed *pool = timeline->pool;
+
+    if (thread->has_many_shares) {
+        settle_shares(timeline, thread);
+        return;
+    }
+    vector_for_each (share, &thread->shares)
+        vector_push(&pool->shares, *share);
+    pool->unreported += thread->unreported - thread->credited;
+    thread->credited = thread->unreported;
+    thread->shares.count = 0;
+}
+
 static void credit_absence(struct timeline *timeline, struct followed *thread, enum kernel_state state,
                            struct period period, uint64_t weight)
 {
@@ -207,8 +227,10 @@ static void credit_absence(struct timeline *timeline, struct followed *thread, e
     if (!share.size)
         return;
     /* The last shares stay, for the time that follows them. */
-    if (thread->shares.count == SHARES_PER_SETTLEMENT)
+    if (thread->shares.count == SHARES_PER_SETTLEMENT) {
         settle_shares(timeline, thread);
+        thread->has_many_shares = true;
+    }
     vector_push(&thread->shares, share);
 }
 
@@ -307,11 +329,10 @@ static void free_thread(void *thread)
 static void forget(struct timeline *timeline, struct followed *thread, uint64_t time)
 {
     end_absence(timeline, thread, 0, time);
-    /* Without a weighted absence, the last one is all that can stand for those that were not sampled. */
-    if (!thread->shares.count)
-        vector_push(&thread->shares,
-                    (struct share){thread->absent, thread->is_absence_selected, 1, thread->counted_until});
-    settle_shares(timeline, thread);
+    thread->has_many_shares &= thread->shares.count > 0;
+    settle_or_pool_shares(timeline, thread);
+    if (timeline->pool->shares.count >= SHARES_PER_POOLED_SETTLEMENT)
+        settle_shares(timeline, timeline->pool);
     free_thread(map_remove(&timeline->threads, thread->tid));
 }
 
@@ -334,8 +355,9 @@ void timeline_settle(struct timeline *timeline, uint64_t time)
     advance(timeline, time);
     map_for_each (struct followed, thread, &timeline->threads) {
         count_absence(timeline, thread, 0, time);
-        settle_shares(timeline, thread);
+        settle_or_pool_shares(timeline, thread);
     }
+    settle_shares(timeline, timeline->pool);
 }
 
 void timeline_carry(struct timeline *timeline, struct merger *merger)
@@ -363,6 +385,7 @@ void timeline_forget_process(struct timeline *timeline, uint32_t pid, uint64_t t
 void timeline_free(struct timeline *timeline)
 {
     map_clear(&timeline->threads, free_thread);
+    free_thread(timeline->pool);
     for_each_limit (limit, timeline) {
         vector_free(&limit->absent);
         vector_free(&limit->running);

@@ -47,7 +47,8 @@ struct timeline {
 
     uint64_t started_at, ended_at; /* UINT64_MAX until then */
     uint64_t next_tick;
-    struct map threads; /* those that have left the CPU, until they end */
+    struct map threads;    /* those that have left the CPU, until they end */
+    struct followed *pool; /* of the threads that have few sampled absences */
     struct limit limits[JVM_STATE_COUNT];
 };
 
