@@ -13,11 +13,15 @@
 #include "bpf/hooks.bpf.h"
 
 enum {
-    /* A watchpoint costs ten times as much as a probe. Strides grow to keep a CPU to about 2,000 hits a
-     * second.
-     */
+    /* A hit costs ten times as much as a probe, so strides grow to keep a mean time between a CPU's hits. It
+     * doubles as the hits add up, which holds a share's error to about 0.7 points while the cost falls. */
+    FIRST_NANOSECONDS_PER_HIT = 400000,
+    HITS_PER_DOUBLING = 3000,
+    MOST_DOUBLINGS = 3,
+    /* An interval below this shortens the time in proportion. */
+    USUAL_INTERVAL = 512 << 10,
+    FEWEST_NANOSECONDS_PER_HIT = 100000,
     HITS_PER_ADJUSTMENT = 32,
-    NANOSECONDS_PER_HIT = 500000,
     MOST_INTERVALS_PER_STRIDE = 1 << 14,
 
     /* Probes that come this fast, with so few bytes for each, are taken out for a while. */
@@ -30,6 +34,8 @@ enum {
 };
 
 const volatile bool has_watchpoints;
+
+__u64 watchpoint_hits; /* only as far as they matter */
 
 /* What is kept about each thread that allocates. */
 struct meter {
@@ -77,18 +83,20 @@ struct {
     __type(value, __u32);
 } watch_requests SEC(".maps");
 
-struct allocation_rates {
+struct allocation_cpu {
     __u64 hits, hits_since, intervals_per_stride;
     __u64 probes, probes_since;
-    struct meter new_meter; /* too large for the stack */
+    /* These are too large for the stack. */
+    struct meter new_meter;         /* all zeros */
+    __u64 words[OBJECT_HINT_WORDS]; /* the registers and the top of the stack, at a hit */
 };
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, struct allocation_rates);
-} allocation_rates SEC(".maps");
+    __type(value, struct allocation_cpu);
+} allocation_cpus SEC(".maps");
 
 /* The global functions in this file are so that the verifier checks each once. They can take only numbers,
  * and so look up the current thread's meter for themselves. */
@@ -99,28 +107,40 @@ static __always_inline struct meter *current_meter(void)
     return bpf_map_lookup_elem(&meters, &kernel_tid);
 }
 
-static __always_inline struct allocation_rates *rates_of_cpu(void)
+static __always_inline struct allocation_cpu *allocation_cpu(void)
 {
-    return bpf_map_lookup_elem(&allocation_rates, &(__u32){0});
+    return bpf_map_lookup_elem(&allocation_cpus, &(__u32){0});
+}
+
+static __always_inline __u64 nanoseconds_per_hit(void)
+{
+    __u64 doublings = watchpoint_hits / HITS_PER_DOUBLING, interval = duties.paces[0].interval;
+    __u64 time = (__u64)FIRST_NANOSECONDS_PER_HIT
+                 << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+
+    time = interval < USUAL_INTERVAL ? time * interval / USUAL_INTERVAL : time;
+    return time > FEWEST_NANOSECONDS_PER_HIT ? time : FEWEST_NANOSECONDS_PER_HIT;
 }
 
 /* Counts so many hits on this CPU, and returns the length for new strides, in intervals. */
 __noinline int intervals_per_stride(__u64 time, __u64 hits)
 {
-    struct allocation_rates *rates = rates_of_cpu();
+    struct allocation_cpu *cpu = allocation_cpu();
 
-    if (!rates)
+    if (!cpu)
         return 1;
-    __u64 elapsed = time - rates->hits_since;
-    rates->hits += hits;
-    if (rates->hits >= HITS_PER_ADJUSTMENT || elapsed > 2 * HITS_PER_ADJUSTMENT * NANOSECONDS_PER_HIT) {
-        __u64 intervals = rates->intervals_per_stride * rates->hits * NANOSECONDS_PER_HIT / (elapsed + 1) + 1;
-        rates->intervals_per_stride =
+    __u64 elapsed = time - cpu->hits_since, wanted = nanoseconds_per_hit();
+    if (hits && watchpoint_hits < MOST_DOUBLINGS * HITS_PER_DOUBLING)
+        __sync_fetch_and_add(&watchpoint_hits, hits);
+    cpu->hits += hits;
+    if (cpu->hits >= HITS_PER_ADJUSTMENT || elapsed > 2 * HITS_PER_ADJUSTMENT * wanted) {
+        __u64 intervals = cpu->intervals_per_stride * cpu->hits * wanted / (elapsed + 1) + 1;
+        cpu->intervals_per_stride =
             intervals < MOST_INTERVALS_PER_STRIDE ? intervals : MOST_INTERVALS_PER_STRIDE;
-        rates->hits = 0;
-        rates->hits_since = time;
+        cpu->hits = 0;
+        cpu->hits_since = time;
     }
-    return (int)rates->intervals_per_stride;
+    return (int)cpu->intervals_per_stride;
 }
 
 static __always_inline __u64 stride_length(const struct moment *moment, __u64 hits)
@@ -149,8 +169,12 @@ static __always_inline __u32 read_collections(const struct target_config *target
     return read_user_word(target->counter_addresses[COUNTER_COLLECTIONS]);
 }
 
-__noinline int try_object_start(__u32 pid, __u64 distance)
+/* Tries one more distance from the hit to the object's start, and returns the least that has led to a class.
+ */
+__noinline int try_object_start(__u32 pid, __u32 distance, __u32 nearest)
 {
+    if (distance >= nearest)
+        return (int)nearest;
     const struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
     struct meter *meter = current_meter();
     __u64 klass = target && meter ? class_of_object_between(NULL, &target->heap,
@@ -158,29 +182,17 @@ __noinline int try_object_start(__u32 pid, __u64 distance)
                                   : 0;
     if (klass)
         meter->klass = klass;
-    return klass != 0;
-}
-
-/* Returns how far the object's start is known to be at most, after a look at one more word. */
-__noinline int try_hint(__u32 pid, __u32 index, __u32 nearest)
-{
-    const struct meter *meter = current_meter();
-    __u64 bounded = index;
-
-    barrier_var(bounded);
-    if (!meter || bounded >= OBJECT_HINT_WORDS)
-        return (int)nearest;
-    __u32 distance = meter->hint.distances[bounded];
-    return (int)(distance < nearest && try_object_start(pid, distance) ? distance : nearest);
+    return (int)(klass ? distance : nearest);
 }
 
 /* Leaves the meter's class as it is if no object is found. */
 __noinline int find_hit_class(__u32 pid)
 {
+    const struct meter *meter = current_meter();
     __u32 nearest = NO_OBJECT_START;
 
-    for (__u32 index = 0; index < OBJECT_HINT_WORDS && nearest; index++)
-        nearest = try_hint(pid, index, nearest);
+    for (int i = 0; meter && i < OBJECT_HINT_WORDS; i++)
+        nearest = try_object_start(pid, meter->hint.distances[i], nearest);
     return 0;
 }
 
@@ -195,7 +207,6 @@ static __always_inline void settle_hit_class(const struct moment *moment, struct
     meter->snapshot_id = 0;
 }
 
-/* Turns a word into its distance below the hit. */
 __noinline int distance_to_hit(__u64 word, __u64 address, __u64 lowest)
 {
     return (int)(word >= lowest && word % 8 == 0 && address - word < NO_OBJECT_START ? address - word
@@ -207,19 +218,17 @@ static __always_inline void note_hit_object(struct moment *moment, struct meter 
                                             const struct user_registers *registers, __u64 address,
                                             __u64 lowest, __u64 end)
 {
-    enum { REGISTER_WORDS = sizeof(*registers) / 8 };
-    __u64 sp, word;
+    struct allocation_cpu *cpu = allocation_cpu();
 
-    bpf_probe_read_kernel(&sp, sizeof(sp), &registers->sp);
+    if (!cpu)
+        return;
+    bpf_probe_read_kernel(cpu->words, sizeof(*registers), registers);
+    bpf_probe_read_user((void *)cpu->words + sizeof(*registers), sizeof(cpu->words) - sizeof(*registers),
+                        (void *)((struct user_registers *)cpu->words)->sp);
     meter->hint.address = address;
     meter->hint.end = end;
-    for (int i = 0; i < OBJECT_HINT_WORDS; i++) {
-        if (i < REGISTER_WORDS)
-            bpf_probe_read_kernel(&word, sizeof(word), (const __u64 *)registers + i);
-        else
-            word = read_user_word(sp + 8 * (__u64)(i - REGISTER_WORDS));
-        meter->hint.distances[i] = distance_to_hit(word, address, lowest);
-    }
+    for (int i = 0; i < OBJECT_HINT_WORDS; i++)
+        meter->hint.distances[i] = distance_to_hit(cpu->words[i], address, lowest);
     meter->klass = 0;
     meter->collections = read_collections(moment->target);
     find_hit_class(moment->pid);
@@ -239,8 +248,8 @@ static __always_inline struct meter *open_meter(const struct moment *moment, __u
         settle_hit_class(moment, meter);
         return meter;
     }
-    struct allocation_rates *rates = rates_of_cpu();
-    if (!rates || bpf_map_update_elem(&meters, &kernel_tid, &rates->new_meter, BPF_ANY) ||
+    struct allocation_cpu *cpu = allocation_cpu();
+    if (!cpu || bpf_map_update_elem(&meters, &kernel_tid, &cpu->new_meter, BPF_ANY) ||
         !(meter = current_meter()))
         return NULL;
     meter->jvm_thread = moment->jvm_thread;
@@ -329,18 +338,18 @@ static __always_inline __u64 take_from_backlog(struct meter *meter, __u64 size, 
 /* Without TLABs, or with tiny ones, the probes' traps alone would slow the JVM many times over. */
 __noinline int watch_for_storm(__u32 pid, __u64 time, __u64 bytes_since_last_probe)
 {
-    struct allocation_rates *rates = rates_of_cpu();
+    struct allocation_cpu *cpu = allocation_cpu();
 
-    if (!rates || bytes_since_last_probe >= STORM_BYTES_PER_PROBE)
+    if (!cpu || bytes_since_last_probe >= STORM_BYTES_PER_PROBE)
         return 0;
-    if (time > rates->probes_since + STORM_NANOSECONDS) {
-        rates->probes = 0;
-        rates->probes_since = time;
+    if (time > cpu->probes_since + STORM_NANOSECONDS) {
+        cpu->probes = 0;
+        cpu->probes_since = time;
     }
     struct thread_event *event =
-        ++rates->probes == STORM_PROBES ? begin_thread_event(RECORD_STORM, time, pid, 0) : NULL;
+        ++cpu->probes == STORM_PROBES ? begin_thread_event(RECORD_STORM, time, pid, 0) : NULL;
     if (event) {
-        event->left_at = rates->probes_since;
+        event->left_at = cpu->probes_since;
         bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
     }
     return 0;
@@ -449,24 +458,31 @@ static __always_inline __u64 meter_hit(struct moment *moment, struct bpf_perf_ev
         meter->watched = next_field;
         send_watch_request(event, moment, WATCH_FIELD, next_field);
     } else {
+        /* A watchpoint is not left on without need: some processors fill memory more slowly meanwhile. */
         watch_next_pick(event, moment, meter, &tlab, true);
     }
     return drawn;
 }
 
-static __always_inline int sample_watchpoint(struct bpf_perf_event_data *event, bool modern)
+static __always_inline void sample_hit(struct bpf_perf_event_data *event, bool modern)
 {
     struct moment moment;
 
     if (!begin_hook(&moment, CAUSE_ALLOCATION, modern))
-        return 0;
+        return;
     find_jvm_thread(&moment);
     if (!moment.jvm_thread || !(moment.amount = meter_hit(&moment, event, modern)))
-        return 0;
+        return;
     struct meter *meter = take_snapshot(&moment, event, modern) ? current_meter() : NULL;
     if (meter)
         meter->snapshot_id = moment.snapshot_id;
-    return 0;
+}
+
+/* From Linux 6.10, a hit counts toward the watchpoint's limit only if its program returns 1. */
+static __always_inline int sample_watchpoint(struct bpf_perf_event_data *event, bool modern)
+{
+    sample_hit(event, modern);
+    return 1;
 }
 
 /* The argument of the next two is the thread. */

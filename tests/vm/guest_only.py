@@ -4,7 +4,7 @@ import json
 import time
 import unittest
 
-from support import jdks, running, workloads
+from support import jdks, running, truth, workloads
 from support.cases import each
 from support.paths import HOTWALK
 from support.workloads import Workload, simple
@@ -91,6 +91,23 @@ class Guest(unittest.TestCase):
             r"^\[libc.*Calls\.compress.*Deflater_init;\w*calloc$",
         ):
             self.assertGreaterEqual(profile.count(pattern), 95, pattern)
+
+    def test_allocations_in_a_cycle(self):
+        """aarch64 has usable watchpoints from Linux 6.6."""
+        release, machine = running.machine.shell("uname -rm").decode().split()
+        command = truth.sites("cycle", 40, 1).command(jdks.usual())
+        profile = running.record(
+            "-e", "alloc", "-i", "16k", "--total", "--", *command, seconds=None, interval_us=None
+        )
+        self.remark = f"{profile.stats['approximate']} of {profile.stats['samples']} approximate"
+        if machine == "aarch64" and tuple(map(int, release.split(".")[:2])) < (6, 6):
+            self.assertEqual(profile.count(r"^\[approximate: no watchpoints\]"), profile.count())
+            return
+        comparison = truth.compare_sites(
+            profile, {"alloc": json.loads(profile.printed.split("alloc ")[1].split("\n")[0])}
+        )
+        self.assertLess(comparison.worst_points, 8, comparison)
+        self.assertGreater(profile.share(r"^Sites\.main.*(Small|\[\])$", among=r"Sites\.site"), 0.9)
 
     def test_locks_owners_and_safepoints(self):
         with running.started(simple("Stuck").command(jdks.usual())) as jvm:

@@ -54,7 +54,7 @@ public class Rhythm {
     static final class Partner extends Thread {
         final ReentrantLock lock = new ReentrantLock();
         volatile Runnable task;
-        volatile boolean isReady;
+        volatile Thread asker; // until the task is ready for it
         volatile long askedAt; // by the CPU clock of the job's thread
 
         Partner() {
@@ -75,13 +75,19 @@ public class Rhythm {
             }
         }
 
-        /** Returns once the task has set isReady. */
+        /** Returns once the task has called letAskerGo. */
         void begin(Runnable next) {
-            isReady = false;
+            asker = currentThread();
             task = next;
             LockSupport.unpark(this);
-            while (!isReady)
-                LockSupport.parkNanos(20_000);
+            while (asker != null)
+                LockSupport.park();
+        }
+
+        void letAskerGo() {
+            Thread waiting = asker;
+            asker = null;
+            LockSupport.unpark(waiting);
         }
 
         void hold0(long nanos) { sleepUntil(System.nanoTime() + nanos); }
@@ -92,9 +98,7 @@ public class Rhythm {
 
         void hold(int job, long nanos) {
             lock.lock();
-            isReady = true;
-            while (!lock.hasQueuedThreads())
-                LockSupport.parkNanos(20_000);
+            letAskerGo();
             if (job == 0)
                 hold0(nanos);
             else if (job == 1)
@@ -105,7 +109,7 @@ public class Rhythm {
         }
 
         void askForSafepoint(long thread) {
-            isReady = true;
+            letAskerGo();
             sleepUntil(System.nanoTime() + 200_000);
             askedAt = THREADS.getThreadCpuTime(thread);
             THREADS.findMonitorDeadlockedThreads();
@@ -244,6 +248,6 @@ public class Rhythm {
             thread.join();
         TRUTH.forEach((event, amounts) -> System.out.println(event + " " + Arrays.toString(amounts)));
         System.out.println("done");
-        Thread.sleep(600000);
+        System.in.read();
     }
 }

@@ -118,6 +118,7 @@ public class Sites {
             COUNTS[site] *= SIZES[site];
         System.out.println("alloc " + Arrays.toString(COUNTS));
         System.out.println("done");
-        Thread.sleep(600000);
+        Thread.sleep(100); // for its last samples to be read
+        System.in.read();
     }
 }

@@ -22,12 +22,17 @@
 enum { REQUEST_PAGES = 4, SHARDS = 64, SETTER_STACK_SIZE = 128 << 10 };
 /* A request that has waited this long was not taken at once, so the thread may have gone on. */
 enum { PROMPT_MICROSECONDS = 100 };
+/* A watchpoint that is left on a busy word slows its thread a hundredfold, and hotwalk may be stopped. So the
+ * kernel turns the first slot off after so many hits. It is opened anew long before it can have had them, and
+ * after any delay that may have let it. */
+enum { HIT_LIMIT = 1024, MOVES_PER_OPENING = 64, LONGEST_DELAY_MS = 1 };
 
 struct watched_thread {
     pid_t pid, tid;
     uint64_t requested_at;
     int fds[WATCH_SLOTS]; /* -1 until the slot is first used */
     uint64_t addresses[WATCH_SLOTS];
+    unsigned moves; /* of the first slot, since it was opened */
 };
 
 /* Threads are spread over several locks, so that the CPUs seldom wait for each other. */
@@ -92,15 +97,25 @@ bool watchpoints_are_available(void)
 
 static int open_slot(struct watchpoints *watchpoints, pid_t tid, size_t slot, uint64_t address)
 {
-    /* No BPF runs at a hit that comes before the program is attached, which does no harm. */
-    int fd = watchpoints->spare_descriptors > 0 ? open_event(attributes_for(slot, address, true), tid) : -1;
+    int fd = watchpoints->spare_descriptors > 0 ? open_event(attributes_for(slot, address, false), tid) : -1;
 
-    if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, watchpoints->program_fd)) {
+    if (fd >= 0 && (ioctl(fd, PERF_EVENT_IOC_SET_BPF, watchpoints->program_fd) ||
+                    ioctl(fd, PERF_EVENT_IOC_REFRESH, slot ? 0 : HIT_LIMIT))) {
         close(fd);
         return -1;
     }
     watchpoints->spare_descriptors -= fd >= 0;
     return fd;
+}
+
+static void close_slot(struct watchpoints *watchpoints, struct watched_thread *thread, size_t slot)
+{
+    if (thread->fds[slot] >= 0) {
+        close(thread->fds[slot]);
+        watchpoints->spare_descriptors++;
+    }
+    thread->fds[slot] = -1;
+    thread->addresses[slot] = 0;
 }
 
 /* With address 0, the slot is turned off. A failure leaves picks uncaught, which BPF notices. */
@@ -122,12 +137,8 @@ static void set_slot(struct watchpoints *watchpoints, struct watched_thread *thr
 
 static void forget_thread(struct watchpoints *watchpoints, struct shard *shard, struct watched_thread *thread)
 {
-    for (size_t slot = 0; slot < WATCH_SLOTS; slot++) {
-        if (thread->fds[slot] >= 0) {
-            close(thread->fds[slot]);
-            watchpoints->spare_descriptors++;
-        }
-    }
+    for (size_t slot = 0; slot < WATCH_SLOTS; slot++)
+        close_slot(watchpoints, thread, slot);
     free(map_remove(&shard->threads, (uint64_t)thread->tid));
 }
 
@@ -163,6 +174,11 @@ static void carry_out(struct watchpoints *watchpoints, const struct watch_reques
     if (request->kind != WATCH_END && (!thread || request->time >= thread->requested_at)) {
         thread = thread ? thread : add_thread(shard, request);
         thread->requested_at = request->time;
+        if (++thread->moves == MOVES_PER_OPENING ||
+            clock_now() > request->time + LONGEST_DELAY_MS * MILLISECOND) {
+            close_slot(watchpoints, thread, 0);
+            thread->moves = 0;
+        }
         for (size_t slot = 0; slot < WATCH_SLOTS; slot++)
             set_slot(watchpoints, thread, slot, request->addresses[slot]);
         is_prompt &= clock_now() < request->time + PROMPT_MICROSECONDS * MICROSECOND;

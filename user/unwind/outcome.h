@@ -15,6 +15,7 @@ enum outcome {
     WALK_TARGET_GONE,
     WALK_TOO_COSTLY,
     WALK_INCOMPLETE,
+    WALK_RETURN_PROBED,
     OUTCOME_COUNT,
 };
 
@@ -34,6 +35,7 @@ static inline const char *outcome_name(enum outcome outcome)
         [WALK_TARGET_GONE] = "process exited",
         [WALK_TOO_COSTLY] = "too costly",
         [WALK_INCOMPLETE] = "incomplete snapshot",
+        [WALK_RETURN_PROBED] = "return probe",
     };
     return names[outcome];
 }

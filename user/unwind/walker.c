@@ -233,7 +233,7 @@ static enum outcome walk_on(struct walk *walk)
 {
     for (unsigned steps = 0, in_place = 0; steps < MAX_STEPS && walk->frames->count < MAX_FRAMES; steps++) {
         if (walk_is_in_trampoline(walk) && !walk_leave_trampoline(walk))
-            return WALK_UNKNOWN_CODE;
+            return WALK_RETURN_PROBED;
         const struct site *site =
             sites_find(walk->sites, walk_pc(walk), walk->callee == CALLEE_NONE, walk->snapshot->time);
         uint64_t floor = walk->floor;
