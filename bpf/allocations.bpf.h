@@ -283,12 +283,16 @@ static __always_inline void watch_next_pick(void *context, const struct moment *
                                             const struct tlab *tlab, bool must_ask)
 {
     __u64 pick = tlab->top + meter->stride.before_pick / 8 * 8;
-    __u64 address = pick < tlab->end ? pick : 0;
+    /* The JVM's own sampler, if an agent has turned it on, makes the TLAB seem to end early. */
+    __u64 size = tlab->start == meter->tlab_start && meter->tlab_size > tlab->end - tlab->start
+                     ? meter->tlab_size
+                     : tlab->end - tlab->start;
+    __u64 address = pick < tlab->start + size ? pick : 0;
 
     meter->counted = tlab->allocated;
     meter->tlab_start = tlab->start;
     meter->tlab_top = tlab->top;
-    meter->tlab_size = tlab->end - tlab->start;
+    meter->tlab_size = size;
     if (address != meter->watched || must_ask)
         send_watch_request(context, moment, address ? WATCH_PICK : WATCH_FIELD, address);
     meter->watched = address;
@@ -428,7 +432,7 @@ static __always_inline __u64 meter_hit(struct moment *moment, struct bpf_perf_ev
 
     /* A masked store hits bytes that it leaves alone, and the JVM fills the rest of a TLAB that it gives up.
      */
-    if (is_statistic ? !next_field : address >= tlab.top && address < tlab.end + 8)
+    if (is_statistic ? !next_field : address >= tlab.top && address < tlab.end)
         return 0;
     /* The watchpoint is about to be moved. */
     if (meter && !is_statistic && offset != path->tlab_top && address != meter->watched)

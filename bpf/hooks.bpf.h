@@ -48,8 +48,11 @@ __noinline int pass_hook(__u64 hook, __u64 time, __u64 amount)
             begin_stride(&stream->stride, interval, 0);
     }
     __u64 level = stream->samples / duties.paces[hook].samples_per_stride;
-    stream->drawn = pass_strides(&stream->stride, amount,
+    /* A probe may be preempted by another, so it works on a copy. */
+    struct stride stride = stream->stride;
+    stream->drawn = pass_strides(&stride, amount,
                                  interval << 2 * (level < LAST_STRIDE_LEVEL ? level : LAST_STRIDE_LEVEL));
+    stream->stride = stride;
     stream->samples += stream->drawn != 0;
     return stream->drawn != 0;
 }

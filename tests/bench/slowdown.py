@@ -16,6 +16,9 @@ ALLOCATIONS = (
     "alloc --alloc 512k",
     "+jdk.ObjectAllocationInNewTLAB#enabled=true +jdk.ObjectAllocationInNewTLAB#stackTrace=true",
 )
+# hotwalk samples allocations more densely at first, until it has enough for their shares.
+ALLOCATION_RAMP_SECONDS = 9
+EARLY_ALLOCATIONS = ("alloc", None, None)
 LOCKS = (
     "lock",
     "lock --lock 0",
@@ -39,8 +42,14 @@ PLAN = {
         "`page-faults` on `Javac`": ("page-faults", "page-faults", None),
         "`libc:malloc` on `Javac`": ("libc:malloc", "nativemem", None),
     },
-    ("alloc", 5): {"`alloc` of a loop that only allocates, 5 frames deep": ALLOCATIONS},
+    ("alloc", 5): {
+        "`alloc` of a loop that only allocates, 5 frames deep": ALLOCATIONS,
+        "The same, in the first second of a recording": EARLY_ALLOCATIONS,
+    },
     ("alloc", 150): {"The same, 150 frames deep": ALLOCATIONS},
+    ("alloc", 5, "-XX:-UseTLAB"): {
+        "The same, 5 frames deep with `-XX:-UseTLAB`": ("alloc", *ALLOCATIONS[1:])
+    },
     ("lock", 5): {
         "`lock` of two threads that contend, 5 frames deep": LOCKS,
         "`lock-owner` of the same": ("lock-owner", None, None),
@@ -54,6 +63,7 @@ PLAN = {
 @contextlib.contextmanager
 def with_hotwalk(pid, event):
     with running.recording("-e", *event.split(), "-f", "/dev/null", pid) as hotwalk:
+        time.sleep(ALLOCATION_RAMP_SECONDS if event == ALLOCATIONS[0] else 0)
         yield
         hotwalk.terminate()
         assert hotwalk.wait() == 0
@@ -105,12 +115,12 @@ def slowdown(jvm, profiler, event):
 def rows():
     # Flight Recorder changes the JVM for good, so it comes last.
     profilers = (with_hotwalk, with_peer if peer.ASPROF else None, with_flight_recorder)
-    for (mode, depth), cases in PLAN.items():
+    for (mode, depth, *options), cases in PLAN.items():
         command = simple("Busy", mode, depth).command(
-            jdks.usual(), "-XX:FlightRecorderOptions=stackdepth=2048"
+            jdks.usual(), "-XX:FlightRecorderOptions=stackdepth=2048", *options
         )
         with running.started(command, stdin=subprocess.PIPE) as jvm:
-            time.sleep(40 if mode == "javac" else 3)
+            time.sleep(40 if mode == "javac" else 5)
             floor = slowdown(jvm, lambda *_: contextlib.nullcontext(), None)
             columns = [
                 [

@@ -298,6 +298,7 @@ class Doctor(WithJvm):
         self.assertEqual((result.returncode, result.stderr), (0, ""), result.stdout)
         for subject in ("kernel", "BTF", "capabilities", "lockdown", "perf", "sampling", "target"):
             self.assertRegex(result.stdout, rf"(?m)^ok +{subject} ")
+        self.assertRegex(result.stdout, r"(?m)^(ok|note) +watchpoints .*-e alloc")
         self.assertRegex(
             result.stdout, rf"JDK {jdks.usual().version}\n.*will be inferred.*\+DebugNonSafepoints"
         )

@@ -131,10 +131,13 @@ int main(int argc, char **argv)
     fixture_init(&recorder.fixture, ARCH_HOST);
     struct recording *recording = recording_new(
         &recorder.profile,
-        &(struct recording_options){
-            .events = {{{EVENT_CPU, UNIT_NANOSECONDS, strtoull(argv[3], NULL, 10) * MICROSECOND, "cpu"}}, 1},
-            .observe = observe,
-            .observer_context = &recorder});
+        &(struct recording_options){.events = {{{.kind = EVENT_CPU,
+                                                 .unit = UNIT_NANOSECONDS,
+                                                 .interval = strtoull(argv[3], NULL, 10) * MICROSECOND,
+                                                 .name = "cpu"}},
+                                               1},
+                                    .observe = observe,
+                                    .observer_context = &recorder});
     if (recording_add_jvm(recording, (pid_t)strtol(argv[1], NULL, 10)) || recording_start(recording))
         return EXIT_FAILURE;
 

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "capture/capture.h"
 #include "capture/kernel.h"
+#include "capture/watchpoints.h"
 #include "cli/commands.h"
 #include "cli/targets.h"
 #include "pipeline/admission.h"
@@ -110,6 +111,20 @@ static void check_sampling(struct doctor *doctor)
     say("ok", "sampling", "the BPF program loads and the timers start");
 }
 
+static void check_watchpoints(const struct doctor *doctor)
+{
+    if (doctor->has_failed)
+        return;
+    if (!watchpoints_are_available())
+        say("note", "watchpoints",
+            "there are none, so -e alloc will be approximate; use a machine that has them, with Linux 6.6 or "
+            "later on aarch64");
+    else if (!kernel_has_capability(CAP_SYS_NICE))
+        say("note", "watchpoints", "without CAP_SYS_NICE some of -e alloc may be approximate; grant it");
+    else
+        say("ok", "watchpoints", "available for -e alloc");
+}
+
 static void describe_jvm(const struct process *process, const struct jvm *jvm)
 {
     say("ok", "target", "process %d is a HotSpot JVM, JDK %d", process->pid, jvm->vm.layout.jdk);
@@ -179,6 +194,7 @@ int doctor_main(int argc, char **argv)
     check_lockdown(&doctor);
     check_perf_settings(&doctor);
     check_sampling(&doctor);
+    check_watchpoints(&doctor);
     if (doctor.target)
         check_target(&doctor);
     return doctor.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;

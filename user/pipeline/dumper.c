@@ -93,12 +93,14 @@ static int collect(struct dumper *dumper, struct recording *recording, pid_t pid
 int dumper_take(pid_t pid, struct profile *profile, struct thread_dump *dump)
 {
     struct dumper dumper = {.dump = dump};
-    struct recording *recording = recording_new(
-        profile, &(struct recording_options){
-                     .events = {{{EVENT_WALL, UNIT_NANOSECONDS, INTERVAL_MS * MILLISECOND, "wall"}}, 1},
-                     .subjects.notes_places = true,
-                     .observe = observe,
-                     .observer_context = &dumper});
+    struct event wall = event_named("wall");
+
+    wall.interval = INTERVAL_MS * MILLISECOND;
+    struct recording *recording =
+        recording_new(profile, &(struct recording_options){.events = {{wall}, 1},
+                                                           .subjects.notes_places = true,
+                                                           .observe = observe,
+                                                           .observer_context = &dumper});
 
     *dump =
         (struct thread_dump){.names = &profile->names, .taken_at = clock_read(CLOCK_REALTIME), .pid = pid};
