@@ -41,7 +41,7 @@ def pprof(path, with_lines=False):
     locations = {}
     for line in locations_text.split("\n"):
         number, name, line_number = re.fullmatch(
-            r" *(?:(\d+): 0x0 M=\d+ )?(.*) \S*:(\d+)(?::\d+)? s=0(?:\(.*\))?", line
+            r" *(?:(\d+): 0x0 M=\d+ )?(.*) \S*?:(\d+)(?::\d+)? s=0(?:\(.*\))?", line
         ).groups()
         frames = locations.setdefault(number, []) if number else frames  # noqa: F821
         frames.append(f"{name}:{line_number}" if with_lines and line_number != "0" else name)
@@ -143,7 +143,9 @@ def otlp(data):
                 ]
                 own = {
                     entry("strings", pair, "key_at").decode(): value_of(pair)
-                    for pair in (tables["attributes"][at] for at in sample["attributes_at"])
+                    for pair in (
+                        tables["attributes"][at] for at in profile["attributes_at"] + sample["attributes_at"]
+                    )
                 }
                 samples.append(Sample(tuple(stack), {kind: sample["values"][0]}, {**labels, **own}))
     return samples

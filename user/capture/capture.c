@@ -11,13 +11,14 @@
 
 /* Ends a drain that would otherwise chase a producer for ever. */
 enum { CAUGHT_UP = -EINTR };
+enum { OPEN_SNAPSHOTS_PER_CPU = 8 };
 enum { SURVEYED_SIZE = offsetof(struct sample, thread_window), SURVEYED_PER_READ = 16 };
 
 struct capture {
     struct capture_handlers handlers;
     struct programs programs;
     struct ring_buffer *ring;
-    struct assembly *assemblies;
+    struct assemblies assemblies;
     uint64_t drain_started_at;
 };
 
@@ -27,17 +28,13 @@ static int receive(void *context, void *data, size_t size)
     const struct record_header *header = data;
 
     (void)size;
-    if (header->cpu >= capture->programs.cpu_count)
-        return 0;
-    struct assembly *assembly = &capture->assemblies[header->cpu];
-    if (header->type == RECORD_PIECE) {
-        assembly_add(assembly, data);
-    } else if (header->type == RECORD_SAMPLE) {
-        assembly_select(assembly, header->time);
-        capture->handlers.take_sample(capture->handlers.context, data, assembly);
-    } else {
+    if (header->type == RECORD_PIECE)
+        assemblies_add(&capture->assemblies, data);
+    else if (header->type == RECORD_SAMPLE)
+        capture->handlers.take_sample(capture->handlers.context, data,
+                                      assemblies_take(&capture->assemblies, data));
+    else
         capture->handlers.take_thread_event(capture->handlers.context, data);
-    }
     return header->time > capture->drain_started_at + MILLISECOND ? CAUGHT_UP : 0;
 }
 
@@ -47,7 +44,7 @@ struct capture *capture_open(const struct capture_options *options)
 
     capture->handlers = options->handlers;
     if (programs_start(&capture->programs, options) == 0) {
-        capture->assemblies = alloc_zeroed(capture->programs.cpu_count, sizeof(*capture->assemblies));
+        capture->assemblies.limit = OPEN_SNAPSHOTS_PER_CPU * capture->programs.cpu_count;
         capture->ring =
             ring_buffer__new(bpf_map__fd(capture->programs.bpf->maps.ring), receive, capture, NULL);
         if (capture->ring)
@@ -64,9 +61,7 @@ void capture_close(struct capture *capture)
         return;
     ring_buffer__free(capture->ring);
     programs_free(&capture->programs);
-    for (size_t cpu = 0; capture->assemblies && cpu < capture->programs.cpu_count; cpu++)
-        assembly_free(&capture->assemblies[cpu]);
-    free(capture->assemblies);
+    assemblies_free(&capture->assemblies);
     free(capture);
 }
 
@@ -81,14 +76,45 @@ void capture_remove_target(struct capture *capture, pid_t pid)
     bpf_map__delete_elem(capture->programs.bpf->maps.targets, &pid, sizeof(pid), 0);
 }
 
-int capture_add_probe(struct capture *capture, pid_t pid, enum sample_cause cause, int fd, uint64_t offset)
+int capture_add_probe(struct capture *capture, pid_t pid, enum probe_kind kind, int fd, uint64_t offset)
 {
-    return programs_add_probe(&capture->programs, pid, cause, fd, offset);
+    return programs_add_probe(&capture->programs, pid, kind, fd, offset);
 }
 
-void capture_remove_probes(struct capture *capture, pid_t pid)
+void capture_remove_probes(struct capture *capture, pid_t pid, enum probe_kind kind)
 {
-    programs_remove_probes(&capture->programs, pid);
+    programs_remove_probes(&capture->programs, pid, kind);
+}
+
+void capture_leave_process(struct capture *capture, pid_t pid)
+{
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        programs_remove_probes(&capture->programs, pid, kind);
+    if (capture->programs.watchpoints)
+        watchpoints_forget_process(capture->programs.watchpoints, pid);
+}
+
+bool capture_has_watchpoints(const struct capture *capture)
+{
+    return capture->programs.watchpoints;
+}
+
+void capture_watch(struct capture *capture, const struct watch_request *request)
+{
+    if (capture->programs.watchpoints)
+        watchpoints_set(capture->programs.watchpoints, request);
+}
+
+void capture_free_unused_watchpoints(struct capture *capture)
+{
+    if (capture->programs.watchpoints)
+        watchpoints_forget_ended_threads(capture->programs.watchpoints);
+}
+
+bool capture_final_class(const struct capture *capture, const struct sample *sample, uint64_t *klass)
+{
+    return bpf_map__lookup_elem(capture->programs.bpf->maps.final_classes, &sample->snapshot_id,
+                                sizeof(sample->snapshot_id), klass, sizeof(*klass), 0) == 0;
 }
 
 void capture_forget_candidate(struct capture *capture, pid_t pid)
@@ -99,6 +125,11 @@ void capture_forget_candidate(struct capture *capture, pid_t pid)
 void capture_follow_hotplug(struct capture *capture)
 {
     programs_follow_hotplug(&capture->programs);
+}
+
+uint64_t capture_vary_timer(struct capture *capture, uint64_t now)
+{
+    return programs_vary_timer(&capture->programs, now);
 }
 
 const char *capture_name_kernel_function(struct capture *capture, uint64_t address)
@@ -162,9 +193,11 @@ void capture_survey(struct capture *capture, uint64_t shortest, survey_handler *
 
 void capture_peek(struct capture *capture, survey_handler *handle)
 {
+    capture->programs.bpf->bss->is_peeking = true;
     if (capture->programs.survey)
         capture_survey(capture, 0, handle);
     capture->programs.bpf->bss->is_peeking = false;
+    capture->programs.bpf->bss->has_begun = true;
 }
 
 bool capture_is_still_absent(const struct capture *capture, const struct sample *sample)

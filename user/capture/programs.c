@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -56,6 +57,22 @@ static bool needs_wakeups(const struct capture_options *options)
     return options->duties.follows_switches && options->duties.samples_every_switch;
 }
 
+static bool samples_allocations(const struct capture_options *options)
+{
+    return pace_of(&options->duties, CAUSE_ALLOCATION)->interval;
+}
+
+static struct bpf_program *probe_program(const struct programs *programs, enum probe_kind kind)
+{
+    static const char *const names[] = {[PROBE_ALLOCATION] = "on_allocation",
+                                        [PROBE_THREAD_START] = "on_java_thread_start",
+                                        [PROBE_THREAD_EXIT] = "on_java_thread_exit",
+                                        [PROBE_EXCEPTION] = "on_exception"};
+
+    return kind >= PROBE_OTHER ? other_program(programs, SOURCE_FUNCTION, kind - PROBE_OTHER)
+                               : form_of(programs, names[kind]);
+}
+
 static void choose_programs(const struct programs *programs, const struct capture_options *options)
 {
     const struct duties *duties = &options->duties;
@@ -66,9 +83,11 @@ static void choose_programs(const struct programs *programs, const struct captur
     bpf_program__set_autoload(form_of(programs, "on_timer"), options->interval);
     bpf_program__set_autoload(form_of(programs, "on_switch"), duties->follows_switches);
     bpf_program__set_autoload(form_of(programs, "survey"), kernel_has_own_btf());
-    bpf_program__set_autoload(form_of(programs, "on_allocation"),
-                              pace_of(duties, CAUSE_ALLOCATION)->interval);
-    bpf_program__set_autoload(form_of(programs, "on_exception"), pace_of(duties, CAUSE_EXCEPTION)->interval);
+    for (enum probe_kind kind = PROBE_ALLOCATION; kind <= PROBE_THREAD_EXIT; kind++)
+        bpf_program__set_autoload(probe_program(programs, kind), samples_allocations(options));
+    bpf_program__set_autoload(form_of(programs, "on_watchpoint"), programs->bpf->rodata->has_watchpoints);
+    bpf_program__set_autoload(probe_program(programs, PROBE_EXCEPTION),
+                              pace_of(duties, CAUSE_EXCEPTION)->interval);
     bpf_program__set_autoload(programs->bpf->progs.name_kernel_function, programs->is_modern);
     bpf_program__set_autoload(programs->bpf->progs.on_hotplug, true);
     bpf_program__set_autoload(programs->bpf->progs.on_wakeup, needs_wakeups(options));
@@ -85,13 +104,17 @@ static int load(struct programs *programs, const struct capture_options *options
 
     if (!bpf)
         return -errno;
+    bpf->rodata->has_watchpoints = samples_allocations(options) && watchpoints_are_available();
     choose_programs(programs, options);
     bpf_map__set_max_entries(bpf->maps.ring, ring_size(programs->cpu_count));
     bpf_map__set_max_entries(bpf->maps.switch_states, duties->follows_switches ? MAX_THREADS : 1);
-    bpf_map__set_max_entries(bpf->maps.meters, pace_of(duties, CAUSE_ALLOCATION)->interval ? MAX_METERS : 1);
+    bpf_map__set_max_entries(bpf->maps.meters, samples_allocations(options) ? MAX_METERS : 1);
+    /* Each sample in the ring may have an entry, and none is smaller than a piece. */
+    bpf_map__set_max_entries(bpf->maps.final_classes, bpf->rodata->has_watchpoints
+                                                          ? 2 * (ring_size(programs->cpu_count) / PIECE_SIZE)
+                                                          : 1);
     bpf_map__set_max_entries(bpf->maps.candidates, options->finds_candidates ? MAX_CANDIDATES : 1);
     bpf->rodata->duties = *duties;
-    bpf->bss->is_peeking = true;
     bpf->rodata->ring_size = ring_size(programs->cpu_count);
     /* A kernel that is new enough for FRED gets the older programs only if its BTF comes from a file. */
     bpf->rodata->has_fred_frames =
@@ -104,7 +127,7 @@ static int load(struct programs *programs, const struct capture_options *options
 static bool keep(struct programs *programs, struct bpf_link *link)
 {
     if (link)
-        vector_push(&programs->attachments, (struct attachment){link, 0});
+        vector_push(&programs->attachments, (struct attachment){.link = link});
     return link;
 }
 
@@ -119,9 +142,9 @@ static int refuse_source(const struct source *source, int cpu, int error)
                        source->name, cpu, strerror(error));
 }
 
-/* Replaces what `link` holds, unless the CPU is offline. */
+/* Replaces what `event` holds, unless the CPU is offline. */
 static int attach_on_cpu(const struct bpf_program *program, const struct source *source, int cpu,
-                         struct bpf_link **link)
+                         struct attached_event *event)
 {
     int fd = catalog_open(source, cpu);
 
@@ -133,8 +156,8 @@ static int attach_on_cpu(const struct bpf_program *program, const struct source 
         close(fd);
         return refuse_source(source, cpu, error);
     }
-    bpf_link__destroy(*link);
-    *link = fresh;
+    bpf_link__destroy(event->link);
+    *event = (struct attached_event){fresh, fd};
     return 0;
 }
 
@@ -143,7 +166,7 @@ static int attach_counter(const struct programs *programs, const struct counter 
     int error = 0;
 
     for (size_t cpu = 0; !error && cpu < programs->cpu_count; cpu++)
-        error = attach_on_cpu(counter->program, &counter->source, (int)cpu, &counter->links[cpu]);
+        error = attach_on_cpu(counter->program, &counter->source, (int)cpu, &counter->events[cpu]);
     return error;
 }
 
@@ -153,12 +176,13 @@ static int attach_source(struct programs *programs, const struct bpf_program *pr
                          const struct source *source)
 {
     if (source->kind == SOURCE_TRACEPOINT) {
-        struct bpf_link *link = NULL;
-        int error = attach_on_cpu(program, source, sched_getcpu(), &link);
-        keep(programs, link);
+        struct attached_event event = {0};
+        int error = attach_on_cpu(program, source, sched_getcpu(), &event);
+        keep(programs, event.link);
         return error;
     }
-    struct counter counter = {program, *source, alloc_zeroed(programs->cpu_count, sizeof(struct bpf_link *))};
+    struct counter counter = {program, *source,
+                              alloc_zeroed(programs->cpu_count, sizeof(struct attached_event))};
     vector_push(&programs->counters, counter);
     return attach_counter(programs, &counter);
 }
@@ -173,6 +197,22 @@ void programs_follow_hotplug(struct programs *programs)
     programs->hotplug_steps = steps;
     vector_for_each (counter, &programs->counters)
         attach_counter(programs, counter);
+}
+
+uint64_t programs_vary_timer(struct programs *programs, uint64_t now)
+{
+    struct timer_schedule *schedule = &programs->timer;
+
+    if (!schedule->interval)
+        return UINT64_MAX;
+    if (now >= schedule->next_restart_at) {
+        const struct attached_event *timers = programs->counters.items[0].events;
+        timer_schedule_restart(schedule, now);
+        for (size_t cpu = 0; cpu < programs->cpu_count; cpu++)
+            if (timers[cpu].link)
+                ioctl(timers[cpu].fd, PERF_EVENT_IOC_PERIOD, &schedule->period);
+    }
+    return schedule->next_restart_at;
 }
 
 static int attach_to_scheduler(struct programs *programs, const struct capture_options *options)
@@ -192,6 +232,20 @@ static int attach_to_scheduler(struct programs *programs, const struct capture_o
                        strerror(error));
 }
 
+static int start_watchpoints(struct programs *programs)
+{
+    programs->watchpoints =
+        watchpoints_open(form_of(programs, "on_watchpoint"), programs->bpf->maps.watch_requests);
+    int error = programs->watchpoints ? 0 : errno;
+
+    return error ? log_failure(
+                       error,
+                       "cannot start the threads that set watchpoints for -e alloc: %s; raise the limits "
+                       "on threads and locked memory",
+                       strerror(error))
+                 : 0;
+}
+
 int programs_start(struct programs *programs, const struct capture_options *options)
 {
     const struct source timer = {SOURCE_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
@@ -199,7 +253,7 @@ int programs_start(struct programs *programs, const struct capture_options *opti
 
     libbpf_set_print(print_library_message);
     if (kernel_require_privileges() || kernel_require_btf(options->btf_path) ||
-        (options->interval && kernel_require_interval(options->interval)) ||
+        (options->interval && kernel_require_interval(timer_schedule_shortest_period(options->interval))) ||
         (options->duties.follows_switches && kernel_require_iterators()))
         return -EPERM;
 
@@ -213,6 +267,9 @@ int programs_start(struct programs *programs, const struct capture_options *opti
                            "lockdown or a seccomp filter against bpf(). HOTWALK_DEBUG=1 shows the details",
                            strerror(-error));
     error = attach_to_scheduler(programs, options);
+    if (!error && programs->bpf->rodata->has_watchpoints)
+        error = start_watchpoints(programs);
+    programs->timer.interval = options->interval;
     if (!error && options->interval)
         error = attach_source(programs, form_of(programs, "on_timer"), &timer);
     for (size_t slot = 0; !error && slot < options->other_count; slot++)
@@ -224,19 +281,16 @@ int programs_start(struct programs *programs, const struct capture_options *opti
 
 /* The kernel ties a probe to a perf event, and takes it out when the descriptor closes, however hotwalk ends.
  */
-int programs_add_probe(struct programs *programs, pid_t pid, enum sample_cause cause, int fd, uint64_t offset)
+int programs_add_probe(struct programs *programs, pid_t pid, enum probe_kind kind, int fd, uint64_t offset)
 {
-    const struct bpf_program *program =
-        cause >= CAUSE_OTHER
-            ? other_program(programs, SOURCE_FUNCTION, cause - CAUSE_OTHER)
-            : form_of(programs, cause == CAUSE_ALLOCATION ? "on_allocation" : "on_exception");
+    const struct bpf_program *program = probe_program(programs, kind);
     char path[32];
 
     snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
     struct bpf_link *link = bpf_program__attach_uprobe(program, false, pid, path, offset);
     if (!link)
         return -errno;
-    vector_push(&programs->attachments, (struct attachment){link, pid});
+    vector_push(&programs->attachments, (struct attachment){link, pid, kind});
     return 0;
 }
 
@@ -257,11 +311,11 @@ static void destroy_aside(struct bpf_link *link)
         pthread_detach(thread);
 }
 
-void programs_remove_probes(struct programs *programs, pid_t pid)
+void programs_remove_probes(struct programs *programs, pid_t pid, enum probe_kind kind)
 {
     for (size_t i = programs->attachments.count; i--;) {
         struct attachment *attachment = &programs->attachments.items[i];
-        if (attachment->pid == pid) {
+        if (attachment->pid == pid && attachment->probe_kind == kind) {
             destroy_aside(attachment->link);
             *attachment = programs->attachments.items[--programs->attachments.count];
         }
@@ -270,13 +324,14 @@ void programs_remove_probes(struct programs *programs, pid_t pid)
 
 void programs_free(struct programs *programs)
 {
+    watchpoints_close(programs->watchpoints);
     vector_for_each (attachment, &programs->attachments)
         bpf_link__destroy(attachment->link);
     vector_free(&programs->attachments);
     vector_for_each (counter, &programs->counters) {
         for (size_t cpu = 0; cpu < programs->cpu_count; cpu++)
-            bpf_link__destroy(counter->links[cpu]);
-        free(counter->links);
+            bpf_link__destroy(counter->events[cpu].link);
+        free(counter->events);
     }
     vector_free(&programs->counters);
     capture_bpf__destroy(programs->bpf);

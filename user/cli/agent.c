@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/intervals.h"
 #include "cli/session.h"
 
 enum {
@@ -92,6 +93,8 @@ static void check(struct agent_command *command)
 
     if (!options->archive.directory && !options->push.url && !options->serve.address)
         refuse("the agent has nowhere to put profiles; give --directory, --pyroscope, --otlp or --listen");
+    intervals_require_within(&command->session.options, options->period, "a period",
+                             ", or a longer --period");
     command->session.options.has_all_jvms |= !options_have_target(&command->session.options);
 }
 
@@ -208,6 +211,7 @@ static int run(struct agent_command *command)
     struct agent *agent = NULL;
 
     command->agent.view.by_process |= options_are_for_several(&session->options);
+    command->agent.runs_command = session->options.command;
     command->agent.archive.owner = child_invoking_user();
     session->options.recording.subjects.names_threads = agent_needs_threads(&command->agent);
     session->profile.keeps_moments =

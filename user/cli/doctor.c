@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "capture/capture.h"
 #include "capture/kernel.h"
+#include "capture/watchpoints.h"
 #include "cli/commands.h"
 #include "cli/targets.h"
 #include "pipeline/admission.h"
@@ -110,9 +111,23 @@ static void check_sampling(struct doctor *doctor)
     say("ok", "sampling", "the BPF program loads and the timers start");
 }
 
-static void describe_jvm(const struct jvm *jvm, pid_t pid)
+static void check_watchpoints(const struct doctor *doctor)
 {
-    say("ok", "target", "process %d is a HotSpot JVM, JDK %d", pid, jvm->vm.layout.jdk);
+    if (doctor->has_failed)
+        return;
+    if (!watchpoints_are_available())
+        say("note", "watchpoints",
+            "there are none, so -e alloc will be approximate; use a machine that has them, with Linux 6.6 or "
+            "later on aarch64");
+    else if (!kernel_has_capability(CAP_SYS_NICE))
+        say("note", "watchpoints", "without CAP_SYS_NICE some of -e alloc may be approximate; grant it");
+    else
+        say("ok", "watchpoints", "available for -e alloc");
+}
+
+static void describe_jvm(const struct process *process, const struct jvm *jvm)
+{
+    say("ok", "target", "process %d is a HotSpot JVM, JDK %d", process->pid, jvm->vm.layout.jdk);
     if (!jvm->has_started)
         return;
     if (!jvm->vm.layout.stub_descriptions)
@@ -123,8 +138,13 @@ static void describe_jvm(const struct jvm *jvm, pid_t pid)
         say("note", "target", "without perf data more must be read again and again; drop -XX:-UsePerfData");
     if (!jvm->flags.is_set[FLAG_DEBUG_NON_SAFEPOINTS])
         say("note", "target",
-            "inlined leaves will be coarse; use --precise, or start it with -XX:+UnlockDiagnosticVMOptions "
-            "-XX:+DebugNonSafepoints");
+            "inlined leaves will be inferred; for recorded ones, start it with " RECORDED_LEAVES_FLAGS);
+    else if (precise_is_in_use(process, jvm))
+        say("note", "target",
+            "DebugNonSafepoints is set while a --precise recording runs; code that was compiled before that "
+            "has inferred leaves");
+    else
+        say("ok", "target", "DebugNonSafepoints is set, so code compiled since then has recorded leaves");
 }
 
 static void check_target(struct doctor *doctor)
@@ -137,7 +157,7 @@ static void check_target(struct doctor *doctor)
     if (passes(doctor, "target", targets_resolve_one(doctor->target, &pids) == 0) &&
         passes(doctor, "target",
                (subject = admit_jvm(pids.items[0], &profile, &(struct subject_options){.shelf = &shelf})))) {
-        describe_jvm(subject->jvm, pids.items[0]);
+        describe_jvm(&subject->process, subject->jvm);
         subject_close(subject);
     }
     vector_free(&pids);
@@ -174,6 +194,7 @@ int doctor_main(int argc, char **argv)
     check_lockdown(&doctor);
     check_perf_settings(&doctor);
     check_sampling(&doctor);
+    check_watchpoints(&doctor);
     if (doctor.target)
         check_target(&doctor);
     return doctor.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;

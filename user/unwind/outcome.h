@@ -14,6 +14,8 @@ enum outcome {
     WALK_DEOPTIMIZING,
     WALK_TARGET_GONE,
     WALK_TOO_COSTLY,
+    WALK_INCOMPLETE,
+    WALK_RETURN_PROBED,
     OUTCOME_COUNT,
 };
 
@@ -32,6 +34,8 @@ static inline const char *outcome_name(enum outcome outcome)
         [WALK_DEOPTIMIZING] = "deoptimizing",
         [WALK_TARGET_GONE] = "process exited",
         [WALK_TOO_COSTLY] = "too costly",
+        [WALK_INCOMPLETE] = "incomplete snapshot",
+        [WALK_RETURN_PROBED] = "return probe",
     };
     return names[outcome];
 }
