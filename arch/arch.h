@@ -37,8 +37,9 @@ struct arch {
     bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *instruction);
     /* The same, for what compiled Java code does with the instruction. */
     bool (*describe)(const uint8_t *code, size_t size, uint64_t address, struct operation *operation);
-    /* Much faster: passes over instructions until it has come `wanted` bytes, and returns how far it came. It stops
-     * at each that transfers control or loads a constant into trap_request, and may stop at any other. */
+    /* Much faster: passes over instructions until it has come `wanted` bytes, and returns how far it came. It
+     * stops at each that transfers control or loads a constant into trap_request, and may stop at any other.
+     */
     size_t (*skim)(const uint8_t *code, size_t size, size_t wanted);
     /* Optional. Whether the indirect jump that ends `code` goes into the instructions that follow it. */
     bool (*is_jump_into_sequel)(const uint8_t code[JUMP_CONTEXT_SIZE]);

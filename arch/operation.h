@@ -43,20 +43,26 @@ enum access {
 enum { REGISTER_FLAGS = REGISTER_PC }; /* in the masks below, which have no use for pc */
 
 struct operation {
-    uint64_t target;        /* of a branch, a jump or a direct call */
-    uint64_t reads, writes; /* general registers, without those that hold sp, the thread and the heap's base */
-    int32_t constant;       /* of OPERATION_CONSTANT */
+    uint64_t target; /* of a branch, a jump or a direct call */
+    uint64_t reads,
+        writes;       /* general registers, without those that hold sp, the thread and the heap's base */
+    int32_t constant; /* of OPERATION_CONSTANT */
     uint8_t length, flow, kind, access;
 };
 
 /* By the usual layout of an object, with compressed class pointers. */
 static inline enum access access_at(int64_t offset)
 {
-    return offset == 0 ? ACCESS_HEADER : offset == 8 ? ACCESS_CLASS : offset == 12 ? ACCESS_LENGTH : ACCESS_FIELD;
+    return offset == 0    ? ACCESS_HEADER
+           : offset == 8  ? ACCESS_CLASS
+           : offset == 12 ? ACCESS_LENGTH
+                          : ACCESS_FIELD;
 }
 
 static inline void operation_set_flow(struct operation *operation, enum flow flow)
 {
     operation->flow = (uint8_t)flow;
-    operation->kind = flow == FLOW_BRANCH ? OPERATION_BRANCH : flow == FLOW_CALL ? OPERATION_CALL : OPERATION_JUMP;
+    operation->kind = flow == FLOW_BRANCH ? OPERATION_BRANCH
+                      : flow == FLOW_CALL ? OPERATION_CALL
+                                          : OPERATION_JUMP;
 }

@@ -87,7 +87,9 @@ static void describe_with_registers(struct operation *operation, uint32_t word)
     operation->writes = register_at(word, RD);
     if ((word & 0x1f000000) == 0x0a000000) {
         bool is_move = (word & 0x7fe0ffe0) == 0x2a0003e0;
-        operation->kind = !is_move ? OPERATION_LOGIC : bits(word, RM, 5) == ZERO ? OPERATION_CONSTANT : OPERATION_COPY;
+        operation->kind = !is_move                    ? OPERATION_LOGIC
+                          : bits(word, RM, 5) == ZERO ? OPERATION_CONSTANT
+                                                      : OPERATION_COPY;
         if (bits(word, 29, 2) == 3)
             set_flags(operation, word);
     } else if ((word & 0x1f000000) == 0x0b000000) {
@@ -115,7 +117,8 @@ static void describe_with_registers(struct operation *operation, uint32_t word)
 static void describe_memory_access(struct operation *operation, uint32_t word)
 {
     bool is_single = (word & 0x38000000) == 0x38000000, is_pair = (word & 0x38000000) == 0x28000000;
-    bool is_general = !bits(word, 26, 1), is_load = is_single && is_general ? bits(word, 22, 2) : bits(word, 22, 1);
+    bool is_general = !bits(word, 26, 1),
+         is_load = is_single && is_general ? bits(word, 22, 2) : bits(word, 22, 1);
     bool has_index = is_single && !bits(word, 24, 1) && bits(word, 21, 1);
     unsigned base = bits(word, RN, 5);
     uint64_t values = is_general ? register_at(word, RD) | (is_pair ? register_at(word, RA) : 0) : 0;
@@ -145,10 +148,12 @@ static void describe_memory_access(struct operation *operation, uint32_t word)
     operation->writes = is_load ? values : 0;
 }
 
-static void describe_control(struct operation *operation, const struct instruction *instruction, uint32_t word)
+static void describe_control(struct operation *operation, const struct instruction *instruction,
+                             uint32_t word)
 {
     if (instruction->flow == FLOW_NEXT) {
-        operation->kind = (word & 0xfffff01f) == 0xd503301f ? OPERATION_ATOMIC /* a barrier */ : OPERATION_NOP;
+        operation->kind =
+            (word & 0xfffff01f) == 0xd503301f ? OPERATION_ATOMIC /* a barrier */ : OPERATION_NOP;
         return;
     }
     operation_set_flow(operation, instruction->flow);

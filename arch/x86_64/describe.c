@@ -32,7 +32,8 @@ static enum access access_of(const struct encoding *e)
     return e->has_index && e->base != HEAP_BASE ? ACCESS_ELEMENT : access_at(e->displacement);
 }
 
-static void use(struct operation *operation, const struct encoding *e, enum operation_kind kind, unsigned uses)
+static void use(struct operation *operation, const struct encoding *e, enum operation_kind kind,
+                unsigned uses)
 {
     operation->kind = (uint8_t)kind;
     operation->reads = (uses & READS_REG ? bit_of(e->reg) : 0) | (uses & READS_RM ? bit_of(e->rm) : 0) |
@@ -56,7 +57,8 @@ static void describe_arithmetic(struct operation *operation, const struct encodi
     else if (which == XOR && e->reg == e->rm && uses & READS_REG)
         use(operation, e, OPERATION_CONSTANT, WRITES_REG | WRITES_FLAGS);
     else
-        use(operation, e, which == OR || which == AND || which == XOR ? OPERATION_LOGIC : OPERATION_ADD, uses);
+        use(operation, e, which == OR || which == AND || which == XOR ? OPERATION_LOGIC : OPERATION_ADD,
+            uses);
 }
 
 static void describe_group_f7(struct operation *operation, const struct encoding *e)
@@ -133,7 +135,8 @@ static void describe_primary(struct operation *operation, struct encoding *e)
         break;
     case 0xc0 ... 0xc1:
     case 0xd0 ... 0xd3:
-        use(operation, e, e->is_wide && e->immediate == REFERENCE_SHIFT ? OPERATION_COMPRESSION : OPERATION_SHIFT,
+        use(operation, e,
+            e->is_wide && e->immediate == REFERENCE_SHIFT ? OPERATION_COMPRESSION : OPERATION_SHIFT,
             UPDATES_RM);
         break;
     case 0xc3:
@@ -201,7 +204,10 @@ static bool describe_direct(const uint8_t *code, size_t size, uint64_t address, 
 {
     bool is_near_branch = size > 1 && code[0] == 0x0f && (code[1] & 0xf0) == 0x80;
     bool is_branch = is_near_branch || (code[0] & 0xf0) == 0x70;
-    unsigned length = is_near_branch ? 6 : is_branch || code[0] == 0xeb ? 2 : (code[0] & 0xfe) == 0xe8 ? 5 : 0;
+    unsigned length = is_near_branch                 ? 6
+                      : is_branch || code[0] == 0xeb ? 2
+                      : (code[0] & 0xfe) == 0xe8     ? 5
+                                                     : 0;
     int32_t distance;
 
     if (!length || length > size)

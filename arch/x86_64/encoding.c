@@ -198,12 +198,16 @@ enum { HAS_MODRM = 8, WIDENS = 16, SKIMMED_LENGTH = 7 };
 
 static uint8_t skimmed_form(unsigned opcode, bool is_secondary)
 {
-    static const uint8_t by_form[128] = {['.'] = 1,          ['b'] = 2,          ['z'] = 5,
-                                         ['v'] = 5 | WIDENS, ['m'] = 1 | HAS_MODRM, ['B'] = 2 | HAS_MODRM,
+    static const uint8_t by_form[128] = {['.'] = 1,
+                                         ['b'] = 2,
+                                         ['z'] = 5,
+                                         ['v'] = 5 | WIDENS,
+                                         ['m'] = 1 | HAS_MODRM,
+                                         ['B'] = 2 | HAS_MODRM,
                                          ['Z'] = 5 | HAS_MODRM};
     bool stops = is_secondary ? opcode == 0x0b
-                              : (opcode & 0xf0) == 0x70 || opcode == 0xb8 + RSI || opcode == 0xc3 || opcode == 0xcc ||
-                                    opcode == 0xeb || opcode == 0xf4 || opcode == 0xff;
+                              : (opcode & 0xf0) == 0x70 || opcode == 0xb8 + RSI || opcode == 0xc3 ||
+                                    opcode == 0xcc || opcode == 0xeb || opcode == 0xf4 || opcode == 0xff;
 
     return stops ? 0 : by_form[(int)(is_secondary ? secondary_forms : primary_forms)[opcode]];
 }

@@ -54,7 +54,9 @@ def collect(directory):
 def as_matrix(lists, width):
     ends = numpy.cumsum([0, *map(len, lists)])
     columns = numpy.fromiter(itertools.chain.from_iterable(lists), numpy.int32)
-    return scipy.sparse.csr_matrix((numpy.ones(len(columns), numpy.float32), columns, ends), (len(lists), width))
+    return scipy.sparse.csr_matrix(
+        (numpy.ones(len(columns), numpy.float32), columns, ends), (len(lists), width)
+    )
 
 
 class Batch:

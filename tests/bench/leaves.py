@@ -37,7 +37,9 @@ def warm(program, jdk, cpu_seconds, *options):
 def judge(pid, seconds, *options, interval_us=INTERVAL_US):
     """The samples as tests/tools/judge_leaves.c prints them, and the names of their methods."""
     command = [BUILD / "tests/judge-leaves", *map(str, (pid, seconds, interval_us, *options))]
-    *samples, names = map(json.loads, subprocess.run(command, check=True, capture_output=True).stdout.splitlines())
+    *samples, names = map(
+        json.loads, subprocess.run(command, check=True, capture_output=True).stdout.splitlines()
+    )
     return samples, {int(number): name for number, name in names.items()}
 
 
@@ -76,7 +78,9 @@ def self_times(collapsed):
 
 
 def by_hotwalk(pid, seconds):
-    return self_times(running.record("-a", "--all-frames", pid, seconds=seconds, interval_us=INTERVAL_US).text)
+    return self_times(
+        running.record("-a", "--all-frames", pid, seconds=seconds, interval_us=INTERVAL_US).text
+    )
 
 
 def by_peer(pid, seconds):

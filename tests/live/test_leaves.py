@@ -46,7 +46,9 @@ class Rule(unittest.TestCase):
 
     def test_the_judge_knows_which_methods_can_call_a_stub(self):
         stack = "clone3;java/math/BigInteger.{};SharedRuntime::montgomery_square {}\n"
-        verdict = running.check_stacks(stack.format("oddModPow", 1) + stack.format("equals", 2), jdks.usual().home)
+        verdict = running.check_stacks(
+            stack.format("oddModPow", 1) + stack.format("equals", 2), jdks.usual().home
+        )
         self.assertEqual(verdict["impossible"], 2, verdict)
 
 

@@ -43,16 +43,16 @@ final class StubCallers {
     };
 
     /** The bytecode names only the base class. These are the subclasses that the JDK's own calls go to. */
-    static final Map<String, List<String>> SUBCLASSES = Map.of(
-        "java/security/MessageDigest", List.of("java/security/MessageDigest$Delegate"),
-        "java/security/MessageDigestSpi", List.of("sun/security/provider/DigestBase"),
-        "sun/security/provider/DigestBase",
-        List.of("sun/security/provider/MD5", "sun/security/provider/SHA", "sun/security/provider/SHA2",
-                "sun/security/provider/SHA5"),
-        "java/util/zip/Checksum", List.of("java/util/zip/CRC32", "java/util/zip/Adler32"),
-        "com/sun/crypto/provider/FeedbackCipher",
-        List.of("com/sun/crypto/provider/CipherBlockChaining", "com/sun/crypto/provider/CounterMode",
-                "com/sun/crypto/provider/ElectronicCodeBook", "com/sun/crypto/provider/GaloisCounterMode"));
+    static final Map<String, List<String>> SUBCLASSES =
+        Map.of("java/security/MessageDigest", List.of("java/security/MessageDigest$Delegate"),
+               "java/security/MessageDigestSpi", List.of("sun/security/provider/DigestBase"),
+               "sun/security/provider/DigestBase",
+               List.of("sun/security/provider/MD5", "sun/security/provider/SHA", "sun/security/provider/SHA2",
+                       "sun/security/provider/SHA5"),
+               "java/util/zip/Checksum", List.of("java/util/zip/CRC32", "java/util/zip/Adler32"),
+               "com/sun/crypto/provider/FeedbackCipher",
+               List.of("com/sun/crypto/provider/CipherBlockChaining", "com/sun/crypto/provider/CounterMode",
+                       "com/sun/crypto/provider/ElectronicCodeBook", "com/sun/crypto/provider/GaloisCounterMode"));
 
     record Method(String owner, String name) {}
 

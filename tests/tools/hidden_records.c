@@ -8,7 +8,8 @@ static void drop_unused_scopes(struct scopes *scopes)
     uint32_t *renumbered = alloc_zeroed(scopes->scope_count, sizeof(*renumbered)), kept = 0;
 
     for (uint32_t i = 0; i < scopes->record_count; i++)
-        for (uint32_t scope = scopes->records[i].scope; scope != NO_SCOPE; scope = scopes->scopes[scope].caller)
+        for (uint32_t scope = scopes->records[i].scope; scope != NO_SCOPE;
+             scope = scopes->scopes[scope].caller)
             renumbered[scope] = 1;
     for (uint32_t i = 0; i < scopes->scope_count; i++) {
         struct scope scope = scopes->scopes[i];

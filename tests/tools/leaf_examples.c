@@ -8,9 +8,10 @@ static uint32_t true_scope(const struct blob *full, uint64_t pc)
     return index < full->scopes.record_count ? full->scopes.records[index].scope : NO_SCOPE;
 }
 
-/* C2 gives the scope of the last call that it inlined late to every instruction that it makes afterwards. So one
- * call, which by itself is a few instructions, turns up all over the nmethod. */
-bool has_leftover_scope(struct methods *methods, const struct blob *full, const struct blob *hidden, uint64_t pc)
+/* C2 gives the scope of the last call that it inlined late to every instruction that it makes afterwards. So
+ * one call, which by itself is a few instructions, turns up all over the nmethod. */
+bool has_leftover_scope(struct methods *methods, const struct blob *full, const struct blob *hidden,
+                        uint64_t pc)
 {
     enum { FEWEST_RECORDS = 6, SHARE_OF_RECORDS = 8 };
     const struct scopes *scopes = &full->scopes;
@@ -26,17 +27,19 @@ bool has_leftover_scope(struct methods *methods, const struct blob *full, const 
     if (!(BYTECODE_CALLS >> kind & 1))
         return false;
 
-    for (const struct scope_record *record = scopes->records; record < scopes->records + scopes->record_count; record++) {
+    for (const struct scope_record *record = scopes->records; record < scopes->records + scopes->record_count;
+         record++) {
         const struct scope *other = &scopes->scopes[record->scope];
         count += other->call == scope->call && other->bci == scope->bci &&
                  scopes_at(&hidden->scopes, record->offset) == NO_SCOPE;
     }
-    return count >= FEWEST_RECORDS && count * SHARE_OF_RECORDS > scopes->record_count - hidden->scopes.record_count;
+    return count >= FEWEST_RECORDS &&
+           count * SHARE_OF_RECORDS > scopes->record_count - hidden->scopes.record_count;
 }
 
 /* If the true leaf is no candidate, the best answer is its innermost caller that is one. */
-static unsigned find_answer(const struct evidence *evidence, const struct blob *full, const struct blob *hidden,
-                            uint64_t pc)
+static unsigned find_answer(const struct evidence *evidence, const struct blob *full,
+                            const struct blob *hidden, uint64_t pc)
 {
     bool is_in_callee = false;
 

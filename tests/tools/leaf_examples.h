@@ -5,6 +5,7 @@
 #include "hotspot/leaf_evidence.h"
 
 /* Whether the full records are themselves likely to be wrong at this pc. See docs/inlining.md. */
-bool has_leftover_scope(struct methods *methods, const struct blob *full, const struct blob *hidden, uint64_t pc);
+bool has_leftover_scope(struct methods *methods, const struct blob *full, const struct blob *hidden,
+                        uint64_t pc);
 /* Prints it as one more member of a JSON object, unless there is nothing to choose. */
 void print_example(struct methods *methods, const struct blob *full, struct blob *hidden, uint64_t pc);

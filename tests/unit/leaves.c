@@ -45,14 +45,17 @@ static void make_up(struct made_up *made_up, const struct arch *arch, void *code
                     struct scope_record *records, uint32_t record_count)
 {
     static uint64_t methods[] = {8, 16, 24};
-    static struct scope scopes[SCOPE_COUNT] = {
-        {NO_SCOPE, 0, 3, 0, 0}, {AT_FIRST_CALL, 1, 1, 0, 1}, {NO_SCOPE, 0, 9, 0, 0}, {AT_SECOND_CALL, 2, 5, 0, 3}};
+    static struct scope scopes[SCOPE_COUNT] = {{NO_SCOPE, 0, 3, 0, 0},
+                                               {AT_FIRST_CALL, 1, 1, 0, 1},
+                                               {NO_SCOPE, 0, 9, 0, 0},
+                                               {AT_SECOND_CALL, 2, 5, 0, 3}};
 
     made_up->memory.read = read_table;
     made_up->vm = (struct vm){.arch = arch, .memory = &made_up->memory};
     made_up->epochs.sample = &made_up->sample;
     made_up->methods = (struct methods){.vm = &made_up->vm, .epochs = &made_up->epochs};
-    add_method(made_up, methods[0], 13, (uint8_t[13]){[3] = BYTECODE_STATIC_CALL, [9] = BYTECODE_STATIC_CALL});
+    add_method(made_up, methods[0], 13,
+               (uint8_t[13]){[3] = BYTECODE_STATIC_CALL, [9] = BYTECODE_STATIC_CALL});
     add_method(made_up, methods[1], 5, (uint8_t[5]){[1] = BYTECODE_GET_FIELD});
     add_method(made_up, methods[2], 7, (uint8_t[7]){[5] = BYTECODE_LOAD_ELEMENT});
     made_up->nmethod = (struct blob){
@@ -66,7 +69,8 @@ static void make_up(struct made_up *made_up, const struct arch *arch, void *code
     };
 }
 
-/* The first method loads a field, with an implicit null check. The second checks an index and loads an element. */
+/* The first method loads a field, with an implicit null check. The second checks an index and loads an
+ * element. */
 static void check_choices(struct made_up *made_up, uint32_t after_field, uint32_t after_element)
 {
     const struct flow_graph *graph = flow_graph_of(&made_up->vm, &made_up->nmethod);
@@ -84,18 +88,19 @@ static void check_choices(struct made_up *made_up, uint32_t after_field, uint32_
     assert_int_equal(first.scope, IN_FIRST);
     assert_int_equal(second.scope, IN_SECOND);
     /* A call between the two is neither's. */
-    assert_int_equal(leaf_call_choose(&made_up->methods, &made_up->nmethod, CODE_START + after_field).scope, AT_FIRST_CALL);
+    assert_int_equal(leaf_call_choose(&made_up->methods, &made_up->nmethod, CODE_START + after_field).scope,
+                     AT_FIRST_CALL);
     release(made_up);
 }
 
 TEST(checks_name_the_leaf_on_x86_64)
 {
     uint8_t code[] = {
-        0x8b, 0x4a, 0x14,                         /* 0: mov ecx, [rdx+20] */
-        0x3b, 0x7b, 0x0c,                         /* 3: cmp edi, [rbx+12] */
-        0x73, 0x05,                               /* 6: jae 13 */
-        0x8b, 0x44, 0xbb, 0x10,                   /* 8: mov eax, [rbx+rdi*4+16] */
-        0xc3,                                     /* 12: ret */
+        0x8b, 0x4a, 0x14,                               /* 0: mov ecx, [rdx+20] */
+        0x3b, 0x7b, 0x0c,                               /* 3: cmp edi, [rbx+12] */
+        0x73, 0x05,                                     /* 6: jae 13 */
+        0x8b, 0x44, 0xbb, 0x10,                         /* 8: mov eax, [rbx+rdi*4+16] */
+        0xc3,                                           /* 12: ret */
         0xbe, 0xe4, 0xff, 0xff, 0xff, 0xe8, 0, 1, 0, 0, /* 13: a trap for a range check */
         0xbe, 0xf6, 0xff, 0xff, 0xff, 0xe8, 0, 1, 0, 0, /* 23: one for a null check */
     };
@@ -133,7 +138,8 @@ TEST(random_code_gives_only_scopes_that_exist)
     size_t chosen = 0;
 
     for (int round = 0; round < ROUNDS; round++) {
-        struct made_up made_up = {.null_checks = {(uint32_t)random(), (uint32_t)random() % SIZE, (uint32_t)random()}};
+        struct made_up made_up = {
+            .null_checks = {(uint32_t)random(), (uint32_t)random() % SIZE, (uint32_t)random()}};
         for (size_t i = 0; i < SIZE; i++)
             code[i] = (uint8_t)random();
         /* In half of the rounds the records are out of order too. */
@@ -142,7 +148,8 @@ TEST(random_code_gives_only_scopes_that_exist)
                                                (uint32_t)random() % SCOPE_COUNT};
         make_up(&made_up, round & 1 ? &arch_aarch64 : &arch_x86_64, code, SIZE, records, RECORDS);
         for (uint64_t pc = CODE_START; pc <= CODE_START + SIZE; pc++) {
-            uint32_t scope = (pc % 8 ? leaf_choose : leaf_call_choose)(&made_up.methods, &made_up.nmethod, pc).scope;
+            uint32_t scope =
+                (pc % 8 ? leaf_choose : leaf_call_choose)(&made_up.methods, &made_up.nmethod, pc).scope;
             assert_true(scope < SCOPE_COUNT || scope == NO_SCOPE);
             chosen += scope != NO_SCOPE;
         }

@@ -1,4 +1,5 @@
-/* What instructions are for: known ones on both architectures, and all of this process's libc beside the decoder. */
+/* What instructions are for: known ones on both architectures, and all of this process's libc beside the
+ * decoder. */
 #include "tests/unit/unit.h"
 
 #include <link.h>
@@ -36,18 +37,18 @@ static void check(const struct arch *arch, const struct known *known, size_t cou
 TEST(x86_64_instructions)
 {
     static const struct known known[] = {
-        {"478b4cdc30", R(11), R(9), OPERATION_LOAD, ACCESS_FIELD, 0},         /* mov r9d, [r12+r11*8+48] */
-        {"8b4708", R(7), R(0), OPERATION_LOAD, ACCESS_CLASS, 0},              /* mov eax, [rdi+8] */
-        {"8b448e10", R(6) | R(1), R(0), OPERATION_LOAD, ACCESS_ELEMENT, 0},   /* mov eax, [rsi+rcx*4+16] */
-        {"894c240c", R(1), 0, OPERATION_STORE, ACCESS_STACK, 0},              /* mov [rsp+12], ecx */
-        {"41807f4000", 0, FLAGS, OPERATION_COMPARE, ACCESS_THREAD, 0},        /* cmp byte [r15+64], 0 */
-        {"498d14cc", R(1), R(2), OPERATION_COMPRESSION, ACCESS_NONE, 0},      /* lea rdx, [r12+rcx*8] */
-        {"39d8", R(0) | R(3), FLAGS, OPERATION_COMPARE, ACCESS_NONE, 0},      /* cmp eax, ebx */
+        {"478b4cdc30", R(11), R(9), OPERATION_LOAD, ACCESS_FIELD, 0},       /* mov r9d, [r12+r11*8+48] */
+        {"8b4708", R(7), R(0), OPERATION_LOAD, ACCESS_CLASS, 0},            /* mov eax, [rdi+8] */
+        {"8b448e10", R(6) | R(1), R(0), OPERATION_LOAD, ACCESS_ELEMENT, 0}, /* mov eax, [rsi+rcx*4+16] */
+        {"894c240c", R(1), 0, OPERATION_STORE, ACCESS_STACK, 0},            /* mov [rsp+12], ecx */
+        {"41807f4000", 0, FLAGS, OPERATION_COMPARE, ACCESS_THREAD, 0},      /* cmp byte [r15+64], 0 */
+        {"498d14cc", R(1), R(2), OPERATION_COMPRESSION, ACCESS_NONE, 0},    /* lea rdx, [r12+rcx*8] */
+        {"39d8", R(0) | R(3), FLAGS, OPERATION_COMPARE, ACCESS_NONE, 0},    /* cmp eax, ebx */
         {"0fafc3", R(0) | R(3), R(0) | FLAGS, OPERATION_MULTIPLY, ACCESS_NONE, 0}, /* imul eax, ebx */
-        {"31db", 0, R(3) | FLAGS, OPERATION_CONSTANT, ACCESS_NONE, 0},        /* xor ebx, ebx */
-        {"bee4ffffff", 0, R(6), OPERATION_CONSTANT, ACCESS_NONE, -28},        /* mov esi, -28 */
-        {"0f8310000000", FLAGS, 0, OPERATION_BRANCH, ACCESS_NONE, 0},         /* jae */
-        {"41ffd2", 0, 0, OPERATION_CALL, ACCESS_NONE, 0},                     /* call r10 */
+        {"31db", 0, R(3) | FLAGS, OPERATION_CONSTANT, ACCESS_NONE, 0},             /* xor ebx, ebx */
+        {"bee4ffffff", 0, R(6), OPERATION_CONSTANT, ACCESS_NONE, -28},             /* mov esi, -28 */
+        {"0f8310000000", FLAGS, 0, OPERATION_BRANCH, ACCESS_NONE, 0},              /* jae */
+        {"41ffd2", 0, 0, OPERATION_CALL, ACCESS_NONE, 0},                          /* call r10 */
     };
     check(&arch_x86_64, known, ARRAY_LENGTH(known));
 }
@@ -78,7 +79,8 @@ TEST(aarch64_instructions)
 static int find_libc(struct dl_phdr_info *library, size_t size, void *region)
 {
     (void)size;
-    for (const ElfW(Phdr) *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++) {
+    for (const ElfW(Phdr) *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum;
+         segment++) {
         uint64_t start = library->dlpi_addr + segment->p_vaddr;
         if (strstr(library->dlpi_name, "libc.so") && segment->p_type == PT_LOAD && segment->p_flags & PF_X)
             *(struct region *)region = (struct region){start, segment->p_filesz, (const uint8_t *)start};

@@ -40,14 +40,14 @@ struct blob {
     int32_t original_pc_offset;
     bool is_precise; /* has records between safepoints */
     struct scopes scopes;
-    struct scopes safepoints; /* see safepoints.h */
-    uint8_t *code; /* copied on demand */
+    struct scopes safepoints;               /* see safepoints.h */
+    uint8_t *code;                          /* copied on demand */
     uint64_t null_checks, null_checks_size; /* the implicit exception table, in the target */
-    struct flow_graph *flow_graph; /* one allocation, made on demand */
+    struct flow_graph *flow_graph;          /* one allocation, made on demand */
 };
 
-/* Returns NULL if there is no blob at the address. All nmethods have the same identity.name. Passing it, rather
- * than 0, saves a read. */
+/* Returns NULL if there is no blob at the address. All nmethods have the same identity.name. Passing it,
+ * rather than 0, saves a read. */
 struct blob *blob_read(const struct vm *vm, uint64_t address, uint64_t nmethod_name);
 bool blob_is_unchanged(const struct vm *vm, const struct blob *blob);
 /* The bytes from code_start to code_end, or NULL. Only for blobs whose code is complete when they appear. */

@@ -31,11 +31,12 @@ enum bytecode_kind {
 };
 
 enum {
-    BYTECODE_CALLS = 1 << BYTECODE_STATIC_CALL | 1 << BYTECODE_SPECIAL_CALL | 1 << BYTECODE_VIRTUAL_CALL | 1 << BYTECODE_DYNAMIC_CALL
+    BYTECODE_CALLS = 1 << BYTECODE_STATIC_CALL | 1 << BYTECODE_SPECIAL_CALL | 1 << BYTECODE_VIRTUAL_CALL |
+                     1 << BYTECODE_DYNAMIC_CALL
 };
 
 /* The kind at each bci, kept with the method. Bytecodes that cannot be read are all BYTECODE_OTHER. */
 const uint8_t *bytecodes_kinds(const struct vm *vm, struct method *method);
-/* The set of kinds from `start` up to `end`, once they have been read. Long stretches have a little of everything, so
- * only their beginning is looked at. */
+/* The set of kinds from `start` up to `end`, once they have been read. Long stretches have a little of
+ * everything, so only their beginning is looked at. */
 unsigned bytecodes_between(const struct method *method, int64_t start, int64_t end);

@@ -4,9 +4,10 @@
 
 enum { WORD = 8, ARRAY_HEADER = 8 };
 
-/* The pool's entry for a method opens with the index of its class's. That is the Klass itself, or where there is an
- * array of resolved classes, an index into that. */
-static uint64_t find_in_vtable(const struct vm *vm, uint64_t cache, uint64_t pool_index, uint64_t vtable_index)
+/* The pool's entry for a method opens with the index of its class's. That is the Klass itself, or where there
+ * is an array of resolved classes, an index into that. */
+static uint64_t find_in_vtable(const struct vm *vm, uint64_t cache, uint64_t pool_index,
+                               uint64_t vtable_index)
 {
     const struct layout *layout = &vm->layout;
     uint64_t pool = field_read(vm->memory, cache, layout->cache_pool);
@@ -14,7 +15,8 @@ static uint64_t find_in_vtable(const struct vm *vm, uint64_t cache, uint64_t poo
     uint64_t klass = memory_read_word(vm->memory, vm_pool_slot(vm, pool, class_index));
 
     if (layout->pool_classes.size)
-        klass = memory_read_word(vm->memory, field_read(vm->memory, pool, layout->pool_classes) + ARRAY_HEADER + WORD * (klass & UINT16_MAX));
+        klass = memory_read_word(vm->memory, field_read(vm->memory, pool, layout->pool_classes) +
+                                                 ARRAY_HEADER + WORD * (klass & UINT16_MAX));
     return pool && klass && klass % WORD == 0 && vtable_index
                ? memory_read_word(vm->memory, klass + layout->vtable_start + WORD * vtable_index)
                : 0;
@@ -25,14 +27,17 @@ uint64_t call_targets_find(const struct vm *vm, const struct method *caller, uin
     const struct layout *layout = &vm->layout;
     bool is_virtual = caller->bytecode_kinds[bci] == BYTECODE_VIRTUAL_CALL;
     uint64_t index = memory_read_integer(vm->memory, caller->bytecodes + bci + 1, 2), method, vtable_index;
-    uint64_t entries = layout->cache_calls.size ? field_read(vm->memory, caller->pool_cache, layout->cache_calls) + ARRAY_HEADER
-                                                : caller->pool_cache + layout->cache_size;
+    uint64_t entries = layout->cache_calls.size
+                           ? field_read(vm->memory, caller->pool_cache, layout->cache_calls) + ARRAY_HEADER
+                           : caller->pool_cache + layout->cache_size;
     struct cursor entry = vm_copy(vm, entries + index * layout->call_size, layout->call_size);
 
     if (layout->call_virtual.size) {
         /* One field holds a final method, or the index of any other. */
         vtable_index = field_get(&entry, layout->call_virtual);
-        method = !is_virtual ? field_get(&entry, layout->call_method) : vtable_index > UINT16_MAX ? vtable_index : 0;
+        method = !is_virtual                 ? field_get(&entry, layout->call_method)
+                 : vtable_index > UINT16_MAX ? vtable_index
+                                             : 0;
     } else {
         /* No table announces the first two fields of a ResolvedMethodEntry. */
         method = cursor_take(&entry, WORD);

@@ -4,8 +4,8 @@
 enum { STEP_COUNT = 2 * DATA_FLOW_REACH, STARTING_VALUES = 64 - STEP_COUNT };
 enum { USUAL_LENGTH = 4, MAX_BYTES_BACK = 1024 };
 
-/* Instructions cannot be decoded backwards, so this goes back to a node. It stops where the code before does not
- * run into the offset. */
+/* Instructions cannot be decoded backwards, so this goes back to a node. It stops where the code before does
+ * not run into the offset. */
 static uint32_t find_start(const struct flow_graph *graph, uint32_t offset)
 {
     for (uint32_t index = flow_graph_search(graph, offset); index; index--) {
@@ -23,25 +23,29 @@ static bool describe(const struct vm *vm, const struct blob *nmethod, uint32_t o
     uint64_t size = nmethod->code_end - nmethod->code_start;
 
     step->offset = offset;
-    return offset < size &&
-           vm->arch->describe(nmethod->code + offset, size - offset, nmethod->code_start + offset, &step->operation);
+    return offset < size && vm->arch->describe(nmethod->code + offset, size - offset,
+                                               nmethod->code_start + offset, &step->operation);
 }
 
-static void read_steps(const struct vm *vm, const struct blob *nmethod, uint32_t offset, struct data_flow *flow)
+static void read_steps(const struct vm *vm, const struct blob *nmethod, uint32_t offset,
+                       struct data_flow *flow)
 {
     uint32_t at = find_start(nmethod->flow_graph, offset);
 
     flow->count = 0;
     /* In a long run without nodes it starts at the pc itself. */
-    for (at = offset - at > MAX_BYTES_BACK ? offset : at; at < offset && describe(vm, nmethod, at, &flow->steps[flow->count]);) {
+    for (at = offset - at > MAX_BYTES_BACK ? offset : at;
+         at < offset && describe(vm, nmethod, at, &flow->steps[flow->count]);) {
         at += flow->steps[flow->count++].operation.length;
         if (flow->count == STEP_COUNT || (at >= offset && flow->count > DATA_FLOW_REACH)) {
-            memmove(flow->steps, flow->steps + flow->count - DATA_FLOW_REACH, DATA_FLOW_REACH * sizeof(*flow->steps));
+            memmove(flow->steps, flow->steps + flow->count - DATA_FLOW_REACH,
+                    DATA_FLOW_REACH * sizeof(*flow->steps));
             flow->count = DATA_FLOW_REACH;
         }
     }
     flow->next = flow->count = at == offset ? flow->count : 0;
-    for (at = offset; flow->count < flow->next + DATA_FLOW_REACH && describe(vm, nmethod, at, &flow->steps[flow->count]);) {
+    for (at = offset; flow->count < flow->next + DATA_FLOW_REACH &&
+                      describe(vm, nmethod, at, &flow->steps[flow->count]);) {
         const struct operation *operation = &flow->steps[flow->count++].operation;
         at += operation->length;
         if (operation->kind == OPERATION_JUMP)
@@ -77,11 +81,12 @@ static void follow_values(struct data_flow *flow)
     }
 }
 
-/* The register allocator's moves and the padding come from no method. The JVM counts them for what follows. */
+/* The register allocator's moves and the padding come from no method. The JVM counts them for what follows.
+ */
 static bool is_filler(const struct operation *operation)
 {
-    return operation->kind == OPERATION_NOP || operation->kind == OPERATION_COPY || operation->access == ACCESS_STACK ||
-           operation->kind == OPERATION_CONSTANT;
+    return operation->kind == OPERATION_NOP || operation->kind == OPERATION_COPY ||
+           operation->access == ACCESS_STACK || operation->kind == OPERATION_CONSTANT;
 }
 
 void data_flow_read(const struct vm *vm, const struct blob *nmethod, uint32_t offset, struct data_flow *flow)

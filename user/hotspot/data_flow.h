@@ -1,6 +1,6 @@
-/* The compiler mixes the instructions of neighbouring methods, so the nearest landmark is often a stranger. One
- * that checks an instruction's operand, or its result, is better evidence. This follows values through the
- * registers in a short stretch of code around a pc. */
+/* The compiler mixes the instructions of neighbouring methods, so the nearest landmark is often a stranger.
+ * One that checks an instruction's operand, or its result, is better evidence. This follows values through
+ * the registers in a short stretch of code around a pc. */
 #pragma once
 
 #include "hotspot/flow_graph.h"

@@ -26,7 +26,16 @@ static void read_null_checks(const struct vm *vm, const struct blob *nmethod, nu
 /* A request is the complement of a reason above three bits of action. Anything else is a call's argument. */
 static enum landmark_kind kind_of_call(const struct layout *layout, int32_t request)
 {
-    enum { NULL_CHECK = 1, NULL_ASSERT, RANGE_CHECK, CLASS_CHECK, ARRAY_CHECK, INTRINSIC, BIMORPHIC, LIMIT = 32 };
+    enum {
+        NULL_CHECK = 1,
+        NULL_ASSERT,
+        RANGE_CHECK,
+        CLASS_CHECK,
+        ARRAY_CHECK,
+        INTRINSIC,
+        BIMORPHIC,
+        LIMIT = 32
+    };
     uint32_t reason = ~(uint32_t)request >> 3;
 
     if (!reason || reason >= LIMIT)
@@ -106,7 +115,8 @@ static void scan_code(struct scan *scan, uint32_t size)
     for (uint32_t offset = 0; offset < size && scan->nodes.count < NO_NODE;) {
         uint32_t listed = next_listed(scan, offset);
         offset += (uint32_t)arch->skim(nmethod->code + offset, size - offset, listed - offset);
-        if (!arch->describe(nmethod->code + offset, size - offset, nmethod->code_start + offset, &operation)) {
+        if (!arch->describe(nmethod->code + offset, size - offset, nmethod->code_start + offset,
+                            &operation)) {
             offset++;
             continue;
         }
@@ -212,7 +222,8 @@ static void note_calls(struct flow_graph *graph, const struct scopes *scopes)
 
 const struct flow_graph *flow_graph_of(const struct vm *vm, struct blob *nmethod)
 {
-    uint64_t size = (blob_holds(nmethod, nmethod->stubs) ? nmethod->stubs : nmethod->code_end) - nmethod->code_start;
+    uint64_t size =
+        (blob_holds(nmethod, nmethod->stubs) ? nmethod->stubs : nmethod->code_end) - nmethod->code_start;
     null_check_list checks = {0};
 
     if (nmethod->flow_graph || size > MAX_CODE_SIZE || !blob_code(vm, nmethod))

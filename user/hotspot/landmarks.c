@@ -1,7 +1,8 @@
 #include "hotspot/landmarks.h"
 
 enum { MAX_VISITS = 20, MAX_SOURCES = 8, MAX_NODES_TO_BACK_EDGE = 48 };
-/* The compilers lay the likely path out in a line, so a branch that is taken counts as a detour of this length. */
+/* The compilers lay the likely path out in a line, so a branch that is taken counts as a detour of this
+ * length. */
 enum { DETOUR = 24 };
 
 /* Dijkstra's search. The first `done` of the visits are final. */
@@ -37,7 +38,8 @@ static void note_end(struct search *search, uint32_t distance)
 }
 
 /* In these two, `index` is that of the first node at or after the offset. */
-static void go_ahead(struct search *search, uint32_t index, uint32_t offset, uint32_t distance, uint32_t forks)
+static void go_ahead(struct search *search, uint32_t index, uint32_t offset, uint32_t distance,
+                     uint32_t forks)
 {
     if (index < search->graph->count)
         reach(search, index, distance + search->graph->nodes[index].offset - offset, forks);
@@ -59,7 +61,8 @@ static void go_back(struct search *search, uint32_t index, uint32_t offset, uint
     else if (!index)
         note_end(search, distance + offset);
     for (uint32_t i = 0; i < count; i++)
-        reach(search, sources[i], distance + offset - nodes[sources[i]].target + (is_fallen_into ? DETOUR : 0), forks);
+        reach(search, sources[i],
+              distance + offset - nodes[sources[i]].target + (is_fallen_into ? DETOUR : 0), forks);
 }
 
 static void go_past(struct search *search, struct landmark visit, enum direction direction)

@@ -1,5 +1,6 @@
-/* Code that runs just before or after a pc mostly comes from the same inlined method or a close relative, but it
- * need not lie next to it. This finds the nearest landmarks along the flow of control, in both directions. */
+/* Code that runs just before or after a pc mostly comes from the same inlined method or a close relative, but
+ * it need not lie next to it. This finds the nearest landmarks along the flow of control, in both directions.
+ */
 #pragma once
 
 #include "hotspot/flow_graph.h"

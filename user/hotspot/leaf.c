@@ -3,8 +3,9 @@
 #include "hotspot/call_targets.h"
 #include "hotspot/leaf_model.h"
 
-/* A call is reported if it is active with this probability. A lower one invents more frames and a higher one misses
- * more; the error in inclusive time is least about here. One without a record must also pass a look at its bytecode. */
+/* A call is reported if it is active with this probability. A lower one invents more frames and a higher one
+ * misses more; the error in inclusive time is least about here. One without a record must also pass a look at
+ * its bytecode. */
 static const float LIKELY = 0.45F, LIKELY_UNRECORDED = 0.3F;
 
 /* The innermost candidate with a record that is likely to be active. Callers come before their callees. */
@@ -28,7 +29,8 @@ static unsigned choose_recorded(const struct evidence *evidence, const float *pr
 }
 
 /* The callee must be small, and have a bytecode that the sampled instruction can come from. */
-static struct unrecorded_call resolve_call(struct methods *methods, uint64_t caller_address, int32_t call_bci, unsigned sources)
+static struct unrecorded_call resolve_call(struct methods *methods, uint64_t caller_address, int32_t call_bci,
+                                           unsigned sources)
 {
     enum { LARGEST = 70 };
     struct method *method = methods_find(methods, caller_address);
@@ -67,7 +69,8 @@ static struct leaf infer(struct methods *methods, struct blob *nmethod, uint32_t
         if (candidate->caller != chosen || candidate->call_bci == NO_BCI || probabilities[i] < best)
             continue;
         struct unrecorded_call callee =
-            resolve_call(methods, scopes->methods[scopes->scopes[leaf.scope].method], candidate->call_bci, evidence.sources);
+            resolve_call(methods, scopes->methods[scopes->scopes[leaf.scope].method], candidate->call_bci,
+                         evidence.sources);
         if (callee.method) {
             leaf.callee = callee;
             best = probabilities[i];

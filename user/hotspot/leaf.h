@@ -1,6 +1,7 @@
-/* With default flags the JVM records which inlined methods are active only at calls and polls, and most samples
- * fall between those. This chooses the methods to report for such a pc: it gathers evidence from the code around
- * the pc, weighs it, and goes as deep into the inlined calls as is likely to be right. See docs/inlining.md. */
+/* With default flags the JVM records which inlined methods are active only at calls and polls, and most
+ * samples fall between those. This chooses the methods to report for such a pc: it gathers evidence from the
+ * code around the pc, weighs it, and goes as deep into the inlined calls as is likely to be right. See
+ * docs/inlining.md. */
 #pragma once
 
 #include "hotspot/blob.h"
@@ -11,7 +12,8 @@ struct leaf {
     bool is_inferred; /* no record says so */
     bool has_no_line; /* the scope's bci does not apply */
     struct unrecorded_call {
-        uint64_t method;  /* 0 unless the leaf is this Method, inlined into the scope's without leaving a record */
+        uint64_t
+            method; /* 0 unless the leaf is this Method, inlined into the scope's without leaving a record */
         int32_t call_bci; /* takes the place of the scope's bci */
         int32_t bci;
     } callee;

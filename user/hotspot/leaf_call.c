@@ -6,14 +6,17 @@
 /* From JDK 19 on, the padding that follows a call comes before its record. */
 enum { LONGEST_PADDING = 12 };
 
-/* Whether the scope's method has a bytecode that may compile to such a call, from its bci up to and with `last`. */
-static bool may_call(struct methods *methods, const struct scopes *scopes, const struct scope *scope, int32_t last)
+/* Whether the scope's method has a bytecode that may compile to such a call, from its bci up to and with
+ * `last`. */
+static bool may_call(struct methods *methods, const struct scopes *scopes, const struct scope *scope,
+                     int32_t last)
 {
-    const unsigned callers = BYTECODE_CALLS | 1 << BYTECODE_PUT_REFERENCE |
-                             1 << BYTECODE_STATIC_FIELD | 1 << BYTECODE_FLOAT | 1 << BYTECODE_MONITOR;
+    const unsigned callers = BYTECODE_CALLS | 1 << BYTECODE_PUT_REFERENCE | 1 << BYTECODE_STATIC_FIELD |
+                             1 << BYTECODE_FLOAT | 1 << BYTECODE_MONITOR;
     struct method *method = methods_find(methods, scopes->methods[scope->method]);
 
-    return method && bytecodes_kinds(methods->vm, method) && bytecodes_between(method, scope->bci, last + INT64_C(1)) & callers;
+    return method && bytecodes_kinds(methods->vm, method) &&
+           bytecodes_between(method, scope->bci, last + INT64_C(1)) & callers;
 }
 
 /* The scope among `scope` and its callers that belongs to an inlined call, or NO_SCOPE. */
@@ -29,11 +32,15 @@ static uint32_t nearest_scope(const struct flow_graph *graph, uint32_t offset, e
     struct landmarks landmarks;
 
     landmarks_find(graph, offset, direction, &landmarks);
-    return landmarks.count && landmarks.nearest[0].distance <= landmarks.distance_to_end ? landmarks.nearest[0].node->scope : NO_SCOPE;
+    return landmarks.count && landmarks.nearest[0].distance <= landmarks.distance_to_end
+               ? landmarks.nearest[0].node->scope
+               : NO_SCOPE;
 }
 
-/* After loop optimizations the record on a call may be any other's, so it must follow on from the landmark before. */
-static uint32_t confirmed_record(struct methods *methods, const struct scopes *scopes, uint32_t offset, uint32_t before)
+/* After loop optimizations the record on a call may be any other's, so it must follow on from the landmark
+ * before. */
+static uint32_t confirmed_record(struct methods *methods, const struct scopes *scopes, uint32_t offset,
+                                 uint32_t before)
 {
     uint32_t index = scopes_search(scopes, offset);
 
@@ -43,7 +50,8 @@ static uint32_t confirmed_record(struct methods *methods, const struct scopes *s
     uint32_t earlier = find_call(scopes, before, recorded->call);
     bool follows = earlier == NO_SCOPE ? recorded->caller == NO_SCOPE
                                        : scopes->scopes[earlier].bci + (earlier != before) <= recorded->bci;
-    return follows && may_call(methods, scopes, recorded, recorded->bci) ? scopes->records[index].scope : NO_SCOPE;
+    return follows && may_call(methods, scopes, recorded, recorded->bci) ? scopes->records[index].scope
+                                                                         : NO_SCOPE;
 }
 
 static unsigned depth_of(const struct scopes *scopes, uint32_t scope)
@@ -55,9 +63,10 @@ static unsigned depth_of(const struct scopes *scopes, uint32_t scope)
     return depth;
 }
 
-/* In a loop, a method can be left and entered again between two landmarks. Then nothing between their bcis makes a
- * call, and its caller is tried. */
-static struct leaf common_caller(struct methods *methods, const struct scopes *scopes, uint32_t before, uint32_t after)
+/* In a loop, a method can be left and entered again between two landmarks. Then nothing between their bcis
+ * makes a call, and its caller is tried. */
+static struct leaf common_caller(struct methods *methods, const struct scopes *scopes, uint32_t before,
+                                 uint32_t after)
 {
     unsigned before_depth = depth_of(scopes, before), after_depth = depth_of(scopes, after);
 
@@ -68,7 +77,8 @@ static struct leaf common_caller(struct methods *methods, const struct scopes *s
     for (; before != NO_SCOPE; before = scopes->scopes[before].caller, after = scopes->scopes[after].caller) {
         const struct scope *first = &scopes->scopes[before], *last = &scopes->scopes[after];
         if (first->call == last->call && may_call(methods, scopes, first, last->bci))
-            return (struct leaf){.scope = before, .is_inferred = true, .has_no_line = first->bci != last->bci};
+            return (struct leaf){
+                .scope = before, .is_inferred = true, .has_no_line = first->bci != last->bci};
     }
     return (struct leaf){.scope = NO_SCOPE, .is_inferred = true};
 }
@@ -81,7 +91,8 @@ struct leaf leaf_call_choose(struct methods *methods, struct blob *nmethod, uint
     if (!graph)
         return (struct leaf){.scope = NO_SCOPE, .is_inferred = true};
     uint32_t before = nearest_scope(graph, offset, BEHIND);
-    uint32_t recorded = nmethod->is_precise ? confirmed_record(methods, &nmethod->scopes, offset, before) : NO_SCOPE;
+    uint32_t recorded =
+        nmethod->is_precise ? confirmed_record(methods, &nmethod->scopes, offset, before) : NO_SCOPE;
     if (recorded != NO_SCOPE)
         return (struct leaf){.scope = recorded};
     return common_caller(methods, &nmethod->scopes, before, nearest_scope(graph, offset, AHEAD));

@@ -35,8 +35,9 @@ static unsigned magnitude(uint32_t number)
 static unsigned sort_of(const struct operation *operation)
 {
     unsigned use = operation->kind == OPERATION_LOAD ? 0 : operation->kind == OPERATION_STORE ? 1 : 2;
-    return operation->access && operation->kind != OPERATION_ATOMIC ? OPERATION_KIND_COUNT + 3U * operation->access + use
-                                                                    : operation->kind;
+    return operation->access && operation->kind != OPERATION_ATOMIC
+               ? OPERATION_KIND_COUNT + 3U * operation->access + use
+               : operation->kind;
 }
 
 /* The set of bytecodes that such an instruction usually comes from; empty if it may come from any. */
@@ -52,7 +53,8 @@ static unsigned sources_of(const struct operation *operation)
     bool is_store = operation->kind == OPERATION_STORE;
 
     if (operation->access == ACCESS_ELEMENT)
-        return is_store ? 1 << BYTECODE_STORE_ELEMENT | 1 << BYTECODE_PUT_REFERENCE : 1 << BYTECODE_LOAD_ELEMENT;
+        return is_store ? 1 << BYTECODE_STORE_ELEMENT | 1 << BYTECODE_PUT_REFERENCE
+                        : 1 << BYTECODE_LOAD_ELEMENT;
     if (operation->access == ACCESS_THREAD)
         return 1 << BYTECODE_NEW | 1 << BYTECODE_PUT_REFERENCE;
     if (operation->access == ACCESS_FIELD)
@@ -121,7 +123,8 @@ static unsigned find_candidate(struct gathering *gathering, uint32_t scope, unsi
         if (scopes[evidence->candidates[i].scope].call == scopes[scope].call)
             return i;
     if (scopes[scope].caller != NO_SCOPE &&
-        (depth == MAX_CANDIDATES || (caller = find_candidate(gathering, scopes[scope].caller, depth + 1)) == NO_CANDIDATE))
+        (depth == MAX_CANDIDATES ||
+         (caller = find_candidate(gathering, scopes[scope].caller, depth + 1)) == NO_CANDIDATE))
         return NO_CANDIDATE;
     if (evidence->count == MAX_CANDIDATES)
         return NO_CANDIDATE;
@@ -140,7 +143,9 @@ static unsigned find_candidate(struct gathering *gathering, uint32_t scope, unsi
 static uint32_t line_distance(const struct landmark *landmark, enum link link, enum relation relation)
 {
     enum { UNLINKED = 16, IN_A_CALLEE = 16 };
-    return link == LINK_SAME ? 0 : 1 + landmark->distance + (link <= LINK_NONE ? UNLINKED : 0) + (relation != IN_ITSELF ? IN_A_CALLEE : 0);
+    return link == LINK_SAME ? 0
+                             : 1 + landmark->distance + (link <= LINK_NONE ? UNLINKED : 0) +
+                                   (relation != IN_ITSELF ? IN_A_CALLEE : 0);
 }
 
 static void add_landmark_facts(struct gathering *gathering, enum direction direction, unsigned rank)
@@ -155,7 +160,8 @@ static void add_landmark_facts(struct gathering *gathering, enum direction direc
         struct candidate *candidate = &gathering->evidence->candidates[index];
         bool is_first = !gathering->nearest[index][direction].landmark;
         if (is_first)
-            gathering->nearest[index][direction] = (struct nearest){landmark, scopes[scope].bci, relation, link};
+            gathering->nearest[index][direction] =
+                (struct nearest){landmark, scopes[scope].bci, relation, link};
         if (is_first || relation != IN_DEEPER_CALLEE) {
             ADD(&candidate->features, rank[direction][relation][rank]);
             if (link > LINK_NONE)
@@ -178,8 +184,8 @@ static unsigned order_of(const struct nearest *nearest)
     return nearest[BEHIND].bci < nearest[AHEAD].bci ? 2 : nearest[BEHIND].bci == nearest[AHEAD].bci ? 3 : 4;
 }
 
-static void add_call_facts(const struct gathering *gathering, const struct nearest *nearest, const struct method *caller,
-                           int32_t bci, struct features *features)
+static void add_call_facts(const struct gathering *gathering, const struct nearest *nearest,
+                           const struct method *caller, int32_t bci, struct features *features)
 {
     ADD(features, call.sampled[sort_of(&gathering->flow.steps[gathering->flow.sampled].operation)]);
     ADD(features, call.kind[caller->bytecode_kinds[bci]]);
@@ -190,12 +196,14 @@ static void add_call_facts(const struct gathering *gathering, const struct neare
         int64_t gap = direction == AHEAD ? (int64_t)side->bci - bci : (int64_t)bci - side->bci;
         if (!side->landmark)
             continue;
-        ADD(features, call.rank[direction][side->relation][side->landmark - gathering->landmarks[direction].nearest]);
+        ADD(features,
+            call.rank[direction][side->relation][side->landmark - gathering->landmarks[direction].nearest]);
         ADD(features, call.distance[direction][magnitude(side->landmark->distance)]);
         ADD(features, call.link[direction][!gap][side->link]);
         ADD(features, call.landmark[direction][!gap][side->landmark->node->kind]);
         ADD(features, call.gap[direction][magnitude((uint32_t)gap)]);
-        for_each_register (kind, direction == AHEAD ? bytecodes_between(caller, bci + 1, side->bci) : bytecodes_between(caller, side->bci + INT64_C(1), bci))
+        for_each_register (kind, direction == AHEAD ? bytecodes_between(caller, bci + 1, side->bci)
+                                                    : bytecodes_between(caller, side->bci + INT64_C(1), bci))
             ADD(features, call.passes[direction][kind]);
     }
 }
@@ -209,7 +217,8 @@ static bool is_candidate(const struct evidence *evidence, unsigned caller, int32
 }
 
 /* Looks from each of a candidate's landmarks towards the pc. */
-static void add_unrecorded_calls(struct gathering *gathering, unsigned caller, const struct method *method, unsigned fit)
+static void add_unrecorded_calls(struct gathering *gathering, unsigned caller, const struct method *method,
+                                 unsigned fit)
 {
     enum { FARTHEST = 32, MOST = 2, RESOLVABLE = BYTECODE_CALLS & ~(1 << BYTECODE_DYNAMIC_CALL) };
     struct evidence *evidence = gathering->evidence;
@@ -217,10 +226,12 @@ static void add_unrecorded_calls(struct gathering *gathering, unsigned caller, c
     uint32_t scope = evidence->candidates[caller].scope;
 
     for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++) {
-        for (int64_t step = 0, found = 0; nearest[direction].landmark && step < FARTHEST && found < MOST; step++) {
+        for (int64_t step = 0, found = 0; nearest[direction].landmark && step < FARTHEST && found < MOST;
+             step++) {
             int64_t bci = nearest[direction].bci + (direction == AHEAD ? -step : step);
             if (bci < 0 || bci >= method->bytecode_size || !(RESOLVABLE >> method->bytecode_kinds[bci] & 1) ||
-                flow_graph_has_call(gathering->nmethod->flow_graph, &gathering->scopes->scopes[scope], (int32_t)bci))
+                flow_graph_has_call(gathering->nmethod->flow_graph, &gathering->scopes->scopes[scope],
+                                    (int32_t)bci))
                 continue;
             found++;
             if (evidence->count == MAX_CANDIDATES || is_candidate(evidence, caller, (int32_t)bci))
@@ -295,12 +306,14 @@ static void add_candidate_facts(struct gathering *gathering, unsigned index)
     /* To read a method takes system calls, which an unlikely candidate is not worth. */
     if (!is_contender(gathering, nearest))
         return;
-    struct method *method = methods_find(gathering->methods, scopes->methods[scopes->scopes[candidate->scope].method]);
+    struct method *method =
+        methods_find(gathering->methods, scopes->methods[scopes->scopes[candidate->scope].method]);
     if (method)
         add_bytecode_facts(gathering, index, method);
 }
 
-void leaf_evidence_gather(struct methods *methods, struct blob *nmethod, uint32_t offset, struct evidence *evidence)
+void leaf_evidence_gather(struct methods *methods, struct blob *nmethod, uint32_t offset,
+                          struct evidence *evidence)
 {
     const struct flow_graph *graph = flow_graph_of(methods->vm, nmethod);
     struct gathering gathering;

@@ -2,8 +2,8 @@
  *
  * The candidates are the calls that are active at the nearest landmarks, and the calls beside those in the
  * bytecode that have left no record, as an inlined getter does not. The evidence is a list of features, each
- * the number of one plain fact, such as "the second landmark ahead is in a callee of this candidate". What a fact
- * is worth is left to leaf_model.h. A change to the features needs new weights: see docs/inlining.md. */
+ * the number of one plain fact, such as "the second landmark ahead is in a callee of this candidate". What a
+ * fact is worth is left to leaf_model.h. A change to the features needs new weights: see docs/inlining.md. */
 #pragma once
 
 #include "hotspot/bytecodes.h"
@@ -55,7 +55,8 @@ struct features {
 struct candidate {
     uint32_t scope;  /* that of its nearest landmark */
     unsigned caller; /* an earlier candidate; NO_CANDIDATE for the first, which is the compiled method */
-    int32_t call_bci; /* NO_BCI, unless it is what the scope's method calls here, of which there is no record */
+    int32_t
+        call_bci; /* NO_BCI, unless it is what the scope's method calls here, of which there is no record */
     struct features features;
 };
 
@@ -63,7 +64,7 @@ struct evidence {
     struct features shared; /* of the pc itself */
     struct candidate candidates[MAX_CANDIDATES];
     unsigned sources; /* the set of bytecodes that the sampled instruction may come from; empty for any */
-    unsigned count; /* 0 if there is no landmark near */
+    unsigned count;   /* 0 if there is no landmark near */
 };
 
 void leaf_evidence_gather(struct methods *methods, struct blob *nmethod, uint32_t offset,

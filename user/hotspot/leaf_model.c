@@ -9,7 +9,8 @@ static const int8_t weights[][UNITS] = {
 #include "hotspot/leaf_weights.inc"
 };
 
-_Static_assert(ARRAY_LENGTH(weights) == sizeof(struct feature_space), "The features have changed: make leaf-weights");
+_Static_assert(ARRAY_LENGTH(weights) == sizeof(struct feature_space),
+               "The features have changed: make leaf-weights");
 
 struct units {
     int16_t sums[UNITS];

@@ -1,5 +1,5 @@
-/* No single fact tells which candidate is the leaf, and what one is worth depends on the others. So they are weighed
- * by a small neural network with one hidden layer, fitted to JVMs that record the truth. */
+/* No single fact tells which candidate is the leaf, and what one is worth depends on the others. So they are
+ * weighed by a small neural network with one hidden layer, fitted to JVMs that record the truth. */
 #pragma once
 
 #include "hotspot/leaf_evidence.h"

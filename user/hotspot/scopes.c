@@ -64,7 +64,8 @@ bool scopes_read(struct scopes *scopes, const struct vm *vm, struct cursor *head
     uint64_t records_size = part_get(header, address, &layout->records_end) - records;
     uint64_t data_size = part_get(header, address, &layout->scopes_end) - data;
 
-    *scopes = (struct scopes){.data = data, .data_size = (uint32_t)data_size, .oop_maps = field_get(header, layout->blob_oop_maps)};
+    *scopes = (struct scopes){
+        .data = data, .data_size = (uint32_t)data_size, .oop_maps = field_get(header, layout->blob_oop_maps)};
     if (records_size > MAX_SECTION_SIZE || data_size > MAX_SECTION_SIZE)
         return false;
 

@@ -22,7 +22,7 @@ struct scopes {
     uint64_t *methods;
     uint32_t record_count, scope_count;
     uint32_t data_size;
-    uint32_t oop_map_count; /* every safepoint has an oop map and a record */
+    uint32_t oop_map_count;  /* every safepoint has an oop map and a record */
     uint64_t data, oop_maps; /* in the target */
 };
 

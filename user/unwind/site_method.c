@@ -18,20 +18,25 @@ static bool add_frames(struct site_draft *draft, const struct blob *blob, struct
 
     if (leaf.scope == NO_SCOPE)
         return add_own_frame(draft, blob);
-    const struct method *callee = leaf.callee.method ? methods_find(&draft->jvm->methods, leaf.callee.method) : NULL;
+    const struct method *callee =
+        leaf.callee.method ? methods_find(&draft->jvm->methods, leaf.callee.method) : NULL;
     if (callee)
-        vector_push(&draft->frames, names_inferred_frame(draft->names, callee->function, method_line(callee, leaf.callee.bci)));
+        vector_push(&draft->frames, names_inferred_frame(draft->names, callee->function,
+                                                         method_line(callee, leaf.callee.bci)));
     for (uint32_t index = leaf.scope; index != NO_SCOPE; index = scopes->scopes[index].caller) {
         const struct scope *scope = &scopes->scopes[index];
         const struct method *method = methods_find(&draft->jvm->methods, scopes->methods[scope->method]);
         if (!method)
             return false;
-        uint16_t line = index == leaf.scope && leaf.has_no_line ? 0
-                        : method_line(method, index == leaf.scope && callee ? leaf.callee.call_bci : scope->bci);
-        vector_push(&draft->frames,
-                    scope->caller == NO_SCOPE ? names_frame(draft->names, method->function, blob->frame_kind, line)
-                    : leaf.is_inferred        ? names_inferred_frame(draft->names, method->function, line)
-                                              : names_frame(draft->names, method->function, FRAME_INLINED, line));
+        uint16_t line =
+            index == leaf.scope && leaf.has_no_line
+                ? 0
+                : method_line(method, index == leaf.scope && callee ? leaf.callee.call_bci : scope->bci);
+        vector_push(&draft->frames, scope->caller == NO_SCOPE
+                                        ? names_frame(draft->names, method->function, blob->frame_kind, line)
+                                    : leaf.is_inferred
+                                        ? names_inferred_frame(draft->names, method->function, line)
+                                        : names_frame(draft->names, method->function, FRAME_INLINED, line));
     }
     return true;
 }
@@ -51,7 +56,8 @@ static bool is_unfinished(uint64_t address, const struct instruction *instructio
     return instruction->flow == FLOW_JUMP && instruction->target == address;
 }
 
-/* A check that can fail needs the complete frame too, and the next one is much nearer than the next safepoint. */
+/* A check that can fail needs the complete frame too, and the next one is much nearer than the next
+ * safepoint. */
 static bool is_check(const struct blob *blob, uint64_t address, const struct instruction *instruction)
 {
     return instruction->flow == FLOW_BRANCH && blob->flow_graph &&
@@ -70,8 +76,8 @@ static bool has_complete_frame(const struct blob *blob, const struct trace_exit 
     /* At the entry and in the stubs an unfinished jump is to lead out of the method. */
     if (is_unfinished(exit->address, exit->instruction))
         return exit->address >= blob->frame_complete && exit->address < blob->stubs;
-    return exit->instruction->flow == FLOW_CALL || exit->instruction->flow == FLOW_BRANCH || exit->instruction->is_poll ||
-           trace_exit_is_table_jump(exit);
+    return exit->instruction->flow == FLOW_CALL || exit->instruction->flow == FLOW_BRANCH ||
+           exit->instruction->is_poll || trace_exit_is_table_jump(exit);
 }
 
 /* Whether a rule only says what the frame size says. */
@@ -174,8 +180,9 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
         return true;
     }
 
-    uint32_t scope = draft->is_top ? NO_SCOPE
-                                   : scopes_at(safepoints_of(&draft->jvm->vm, blob), (uint32_t)(pc - blob->code_start));
+    uint32_t scope = draft->is_top
+                         ? NO_SCOPE
+                         : scopes_at(safepoints_of(&draft->jvm->vm, blob), (uint32_t)(pc - blob->code_start));
     if (scope != NO_SCOPE) {
         site->kind = SITE_FIXED_FRAME;
         site->is_java_return = true;
