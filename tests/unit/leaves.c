@@ -7,7 +7,7 @@
 
 enum { CODE_START = 0x10000, TABLE_ADDRESS = 0x20000 };
 /* The compiled method calls one method at bci 3 and another at bci 9. */
-enum { AT_FIRST_CALL, IN_FIRST, AT_SECOND_CALL, IN_SECOND, SCOPE_COUNT };
+enum { AT_FIRST_CALL, IN_FIRST, AT_SECOND_CALL, IN_SECOND, IN_LOOP, SCOPE_COUNT };
 
 struct made_up {
     struct memory memory;
@@ -46,17 +46,18 @@ static void make_up(struct made_up *made_up, const struct arch *arch, void *code
 {
     static uint64_t methods[] = {8, 16, 24};
     static struct scope scopes[SCOPE_COUNT] = {{NO_SCOPE, 0, 3, 0, 0},
-                                               {AT_FIRST_CALL, 1, 1, 0, 1},
+                                               {AT_FIRST_CALL, 1, 4, 0, 0x101},
                                                {NO_SCOPE, 0, 9, 0, 0},
-                                               {AT_SECOND_CALL, 2, 5, 0, 3}};
+                                               {AT_SECOND_CALL, 2, 5, 0, 0x201},
+                                               {NO_SCOPE, 0, 12, 0, 0}};
 
     made_up->memory.read = read_table;
     made_up->vm = (struct vm){.arch = arch, .memory = &made_up->memory};
     made_up->epochs.sample = &made_up->sample;
     made_up->methods = (struct methods){.vm = &made_up->vm, .epochs = &made_up->epochs};
     add_method(made_up, methods[0], 13,
-               (uint8_t[13]){[3] = BYTECODE_STATIC_CALL, [9] = BYTECODE_STATIC_CALL});
-    add_method(made_up, methods[1], 5, (uint8_t[5]){[1] = BYTECODE_GET_FIELD});
+               (uint8_t[13]){[3] = BYTECODE_STATIC_CALL, [9] = BYTECODE_STATIC_CALL, [12] = BYTECODE_LOOP});
+    add_method(made_up, methods[1], 8, (uint8_t[8]){[1] = BYTECODE_GET_FIELD, [4] = BYTECODE_GET_FIELD});
     add_method(made_up, methods[2], 7, (uint8_t[7]){[5] = BYTECODE_LOAD_ELEMENT});
     made_up->nmethod = (struct blob){
         .code_start = CODE_START,
@@ -65,7 +66,11 @@ static void make_up(struct made_up *made_up, const struct arch *arch, void *code
         .frame_kind = FRAME_COMPILED,
         .null_checks = TABLE_ADDRESS,
         .null_checks_size = sizeof(made_up->null_checks),
-        .scopes = {.records = records, .record_count = record_count, .scopes = scopes, .methods = methods},
+        .scopes = {.records = records,
+                   .record_count = record_count,
+                   .scopes = scopes,
+                   .scope_count = SCOPE_COUNT,
+                   .methods = methods},
     };
 }
 
@@ -78,7 +83,7 @@ static void check_choices(struct made_up *made_up, uint32_t after_field, uint32_
 
     landmarks_find(graph, after_field, BEHIND, &behind);
     landmarks_find(graph, after_field, AHEAD, &ahead);
-    assert_true(behind.count == 1 && ahead.count == 1);
+    assert_true(behind.count && ahead.count);
     assert_true(behind.nearest->node->kind == LANDMARK_NULL_CHECK && behind.nearest->node->scope == IN_FIRST);
     assert_true(ahead.nearest->node->kind == LANDMARK_RANGE_TRAP && ahead.nearest->node->scope == IN_SECOND);
 
@@ -93,41 +98,50 @@ static void check_choices(struct made_up *made_up, uint32_t after_field, uint32_
     release(made_up);
 }
 
+/* The code is a loop with a poll. */
 TEST(checks_name_the_leaf_on_x86_64)
 {
+    /* clang-format off */
     uint8_t code[] = {
-        0x8b, 0x4a, 0x14,                               /* 0: mov ecx, [rdx+20] */
-        0x3b, 0x7b, 0x0c,                               /* 3: cmp edi, [rbx+12] */
-        0x73, 0x05,                                     /* 6: jae 13 */
-        0x8b, 0x44, 0xbb, 0x10,                         /* 8: mov eax, [rbx+rdi*4+16] */
-        0xc3,                                           /* 12: ret */
-        0xbe, 0xe4, 0xff, 0xff, 0xff, 0xe8, 0, 1, 0, 0, /* 13: a trap for a range check */
-        0xbe, 0xf6, 0xff, 0xff, 0xff, 0xe8, 0, 1, 0, 0, /* 23: one for a null check */
+        0x41, 0x85, 0x02,                               /* 0: test [r10], eax */
+        0x8b, 0x4a, 0x14,                               /* 3: mov ecx, [rdx+20] */
+        0x3b, 0x7b, 0x0c,                               /* 6: cmp edi, [rbx+12] */
+        0x73, 0x0b,                                     /* 9: jae 22 */
+        0x8b, 0x44, 0xbb, 0x10,                         /* 11: mov eax, [rbx+rdi*4+16] */
+        0x01, 0xc1,                                     /* 15: add ecx, eax */
+        0xe9, 0xea, 0xff, 0xff, 0xff,                   /* 17: jmp 0 */
+        0xbe, 0xe4, 0xff, 0xff, 0xff, 0xe8, 0, 1, 0, 0, /* 22: a trap for a range check */
+        0xbe, 0xf6, 0xff, 0xff, 0xff, 0xe8, 0, 1, 0, 0, /* 32: one for a null check */
     };
-    struct made_up made_up = {.null_checks = {1, 0, 23}};
-    struct scope_record records[] = {{23, IN_SECOND}, {33, IN_FIRST}};
+    /* clang-format on */
+    struct made_up made_up = {.null_checks = {1, 3, 32}};
+    struct scope_record records[] = {{0, IN_LOOP}, {32, IN_SECOND}, {42, IN_FIRST}};
 
-    make_up(&made_up, &arch_x86_64, code, sizeof(code), records, 2);
-    check_choices(&made_up, 3, 12);
+    make_up(&made_up, &arch_x86_64, code, sizeof(code), records, ARRAY_LENGTH(records));
+    check_choices(&made_up, 6, 15);
 }
 
 TEST(checks_name_the_leaf_on_aarch64)
 {
+    /* clang-format off */
     uint32_t code[] = {
-        0xb9401423,             /* 0: ldr w3, [x1, 20] */
-        0xb9400d4c,             /* 4: ldr w12, [x10, 12] */
-        0x6b0c005f,             /* 8: cmp w2, w12 */
-        0x54000062,             /* 12: b.hs 24 */
-        0xb862d94d,             /* 16: ldr w13, [x10, w2, sxtw 2] */
-        0xd65f03c0,             /* 20: ret */
-        0x12800361, 0x94000100, /* 24: a trap for a range check */
-        0x12800121, 0x94000100, /* 32: one for a null check */
+        0xb940011f,             /* 0: ldr wzr, [x8] */
+        0xb9401423,             /* 4: ldr w3, [x1, 20] */
+        0xb9400d4c,             /* 8: ldr w12, [x10, 12] */
+        0x6b0c005f,             /* 12: cmp w2, w12 */
+        0x54000082,             /* 16: b.hs 32 */
+        0xb862d94d,             /* 20: ldr w13, [x10, w2, sxtw 2] */
+        0x0b0d0063,             /* 24: add w3, w3, w13 */
+        0x17fffff9,             /* 28: b 0 */
+        0x12800361, 0x94000100, /* 32: a trap for a range check */
+        0x12800121, 0x94000100, /* 40: one for a null check */
     };
-    struct made_up made_up = {.null_checks = {1, 0, 32}};
-    struct scope_record records[] = {{32, IN_SECOND}, {40, IN_FIRST}};
+    /* clang-format on */
+    struct made_up made_up = {.null_checks = {1, 4, 40}};
+    struct scope_record records[] = {{0, IN_LOOP}, {40, IN_SECOND}, {48, IN_FIRST}};
 
-    make_up(&made_up, &arch_aarch64, code, sizeof(code), records, 2);
-    check_choices(&made_up, 4, 20);
+    make_up(&made_up, &arch_aarch64, code, sizeof(code), records, ARRAY_LENGTH(records));
+    check_choices(&made_up, 8, 24);
 }
 
 TEST(random_code_gives_only_scopes_that_exist)

@@ -204,10 +204,14 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
     if (pc >= blob->stubs)
         return true;
     /* Without a complete frame the pc is in the prologue or the epilogue, where nothing is inlined. */
-    if (site->kind != SITE_FIXED_FRAME && draft->is_top)
+    if (draft->is_top && (site->kind != SITE_FIXED_FRAME || (!blob->is_precise && pc < blob->frame_complete)))
         return add_own_frame(draft, blob);
 
     struct leaf leaf = (draft->is_top ? leaf_choose : leaf_call_choose)(&draft->jvm->methods, blob, pc);
     site->is_coarse = leaf.is_inferred && !blob->is_precise;
-    return add_frames(draft, blob, leaf);
+    if (add_frames(draft, blob, leaf))
+        return true;
+    /* A guess whose methods cannot be read is no reason to break the stack. */
+    draft->frames.count = 0;
+    return leaf.is_inferred && add_own_frame(draft, blob);
 }
