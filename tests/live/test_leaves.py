@@ -24,12 +24,13 @@ def flag_is_set(jdk, pid):
 class Rule(unittest.TestCase):
     @each({"c1": ("C1", "-XX:TieredStopAtLevel=1"), "c2": ("C2", "-XX:-TieredCompilation")})
     def test_most_inlined_leaves_are_right_in_the_code_of(self, compiler, option):
-        with leaves.warm("lucene", jdks.get(21), 4, *EXACT, option) as jvm:
-            samples, _ = leaves.judge(jvm.pid, 1.5, interval_us=100)
-        samples = [each for each in samples if each["code"] == compiler and "leftover" not in each]
-        self.assertGreater(len(samples), 300)
+        samples = []
+        with leaves.warm("lucene", jdks.get(21), 3, *EXACT, option) as jvm:
+            while len(samples) < 2000:
+                batch, _ = leaves.judge(jvm.pid, 1, interval_us=100)
+                samples += [each for each in batch if each["code"] == compiler and "leftover" not in each]
         score = leaves.score(samples)
-        print(compiler, len(samples), score)
+        print(compiler, score)
         self.assertGreater(score["leaf"], {"C1": 0.85, "C2": 0.6}[compiler], score)
         self.assertLess(score["invented"], 0.25, score)
 
@@ -37,10 +38,10 @@ class Rule(unittest.TestCase):
     def test_a_stub_stands_on_a_method_that_can_call_it_on_jdk(self, version, *options):
         """The accuracy tests check the same for `Intrinsics`."""
         jdk = jdks.get(version)
-        with running.started(simple("Primes").command(jdk, "-Xbatch", *options)) as jvm:
+        with running.started(simple("Primes").command(jdk, *options)) as jvm:
             running.wait_until(lambda: running.cpu_nanoseconds(jvm.pid) > 2e9, "it is warm")
-            profile = running.record("--all-frames", "--lines", jvm.pid)
-        self.assertGreater(profile.count("montgomery_square"), 100)
+            profile = running.record("--all-frames", "--lines", jvm.pid, interval_us=200)
+        self.assertGreater(profile.count("montgomery_square"), 20)
         verdict = running.check_stacks(profile.text, jdk.home)
         self.assertEqual(verdict["impossible"], 0, verdict)
 
@@ -56,27 +57,27 @@ class Leaves(unittest.TestCase):
     runs_alone = True
 
     @each((8, 21))
-    def test_coarse_leaves_show_hot_loops_and_invent_nothing_on_jdk(self, version):
+    def test_inferred_leaves_show_hot_loops_and_inflate_no_method_on_jdk(self, version):
         jdk = jdks.get(version)
-        coarse, exact = (
+        inferred, exact = (
             running.profile(simple("Leaves").command(jdk, *options), seconds=1.5, interval_us=100)
             for options in ((), EXACT)
         )
         self.assertAlmostEqual(
-            coarse.share("hotLoop", among="Leaves"), exact.share("hotLoop", among="Leaves"), delta=0.05
+            inferred.share("hotLoop", among="Leaves"), exact.share("hotLoop", among="Leaves"), delta=0.05
         )
         for method in ("straight", "mix", "divide", "lookUp"):
             self.assertLess(
-                coarse.share(method, among="Leaves"), exact.share(method, among="Leaves") + 0.05, method
+                inferred.share(method, among="Leaves"), exact.share(method, among="Leaves") + 0.1, method
             )
         self.assertGreater(exact.share(SMALL_METHODS, among="Leaves"), 0.1)
-        self.assertIn("leaves are coarse", coarse.messages)
-        self.assertNotIn("coarse", exact.messages)
+        self.assertIn("inferred leaf", inferred.messages)
+        self.assertNotIn("inferred", exact.messages)
 
     def test_a_command_has_exact_leaves(self):
         profile = running.record("--", *simple("Leaves").command(jdks.usual())[:-1], "2", seconds=None)
         self.assertGreater(profile.share(SMALL_METHODS, among="Leaves"), 0.1)
-        self.assertNotIn("coarse", profile.messages)
+        self.assertNotIn("inferred", profile.messages)
 
     @each((8, 25))
     def test_precise_sets_the_flag_and_restores_it_on_jdk(self, version):

@@ -125,3 +125,21 @@ struct code_range landmarks_loop_around(const struct flow_graph *graph, uint32_t
     }
     return (struct code_range){0};
 }
+
+static bool lies_beside(struct code_range a, struct code_range b)
+{
+    return a.end && b.end && (a.end <= b.start || b.end <= a.start);
+}
+
+void landmarks_drop_other_polls(const struct flow_graph *graph, struct code_range loop,
+                                struct landmarks *landmarks)
+{
+    unsigned kept = 0;
+
+    for (unsigned i = 0; i < landmarks->count; i++) {
+        const struct flow_node *node = landmarks->nearest[i].node;
+        if (node->kind != LANDMARK_POLL || !lies_beside(loop, landmarks_loop_around(graph, node->offset)))
+            landmarks->nearest[kept++] = landmarks->nearest[i];
+    }
+    landmarks->count = kept;
+}

@@ -27,3 +27,6 @@ void landmarks_find(const struct flow_graph *graph, uint32_t offset, enum direct
                     struct landmarks *landmarks);
 /* The code that the next branch back over the offset closes into a loop; empty if none is near. */
 struct code_range landmarks_loop_around(const struct flow_graph *graph, uint32_t offset);
+/* A poll speaks for its own loop. Drops those of loops that lie beside this one. */
+void landmarks_drop_other_polls(const struct flow_graph *graph, struct code_range loop,
+                                struct landmarks *landmarks);

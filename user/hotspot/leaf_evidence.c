@@ -329,8 +329,10 @@ void leaf_evidence_gather(struct methods *methods, struct blob *nmethod, uint32_
     data_flow_read(methods->vm, nmethod, offset, &gathering.flow);
     if (!gathering.flow.count)
         return;
-    for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++)
+    for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++) {
         landmarks_find(graph, offset, direction, &gathering.landmarks[direction]);
+        landmarks_drop_other_polls(graph, gathering.loop, &gathering.landmarks[direction]);
+    }
     for (unsigned rank = 0; rank < MAX_LANDMARKS; rank++)
         for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++)
             if (rank < gathering.landmarks[direction].count)
