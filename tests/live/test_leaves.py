@@ -30,8 +30,7 @@ class Rule(unittest.TestCase):
                 batch, _ = leaves.judge(jvm.pid, 1, interval_us=100)
                 samples += [each for each in batch if each["code"] == compiler and "leftover" not in each]
         score = leaves.score(samples)
-        print(compiler, score)
-        self.assertGreater(score["leaf"], {"C1": 0.85, "C2": 0.6}[compiler], score)
+        self.assertGreater(score["leaf"], {"C1": 0.9, "C2": 0.7}[compiler], score)
         self.assertLess(score["invented"], 0.25, score)
 
     @each({"8": (8, *EXACT), "21": (21, *EXACT), "25": (25,)})

@@ -2,6 +2,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.classfile.*;
 import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.reflect.AccessFlag;
 import java.nio.file.Path;
 import java.util.*;
 
@@ -54,6 +55,9 @@ final class StubCallers {
                List.of("com/sun/crypto/provider/CipherBlockChaining", "com/sun/crypto/provider/CounterMode",
                        "com/sun/crypto/provider/ElectronicCodeBook", "com/sun/crypto/provider/GaloisCounterMode"));
 
+    /** Any code may use these, so a call whose target the bytecode leaves open may lead to one. */
+    static final String COMMON = ".*(arraycopy|nanoTime|Math).*";
+
     record Method(String owner, String name) {}
 
     static final Map<String, Optional<ClassModel>> classes = new HashMap<>();
@@ -87,7 +91,17 @@ final class StubCallers {
                     callees.add(new Method(call.owner().asInternalName(), call.name().stringValue()));
     }
 
+    static boolean isOpen(Method method) {
+        return classes.computeIfAbsent(method.owner, StubCallers::parse)
+            .map(model
+                 -> model.flags().has(AccessFlag.INTERFACE) ||
+                        model.methods().stream().anyMatch(
+                            m -> m.methodName().equalsString(method.name) && m.flags().has(AccessFlag.ABSTRACT)))
+            .orElse(true);
+    }
+
     static boolean reaches(Method from, String intrinsic) {
+        boolean isCommon = intrinsic.matches(COMMON);
         Set<Method> seen = new HashSet<>(), callees = Set.of(from);
         for (int depth = 0; depth <= DEEPEST_INLINING + 1; depth++) {
             Deque<Method> level = new ArrayDeque<>(callees);
@@ -95,7 +109,7 @@ final class StubCallers {
             for (Method method; (method = level.poll()) != null;) {
                 if (!seen.add(method))
                     continue;
-                if ((method.owner + "." + method.name).matches(intrinsic))
+                if ((method.owner + "." + method.name).matches(intrinsic) || (isCommon && isOpen(method)))
                     return true;
                 addCallees(method, callees, level);
             }
