@@ -172,5 +172,30 @@ TEST(random_code_gives_only_scopes_that_exist)
     assert_true(chosen > SIZE);
 }
 
-RUN(cmocka_unit_test(checks_name_the_leaf_on_x86_64), cmocka_unit_test(checks_name_the_leaf_on_aarch64),
+static bool read_anything(struct memory *memory, const struct span *spans, size_t count)
+{
+    (void)memory;
+    for (; count--; spans++)
+        for (size_t i = 0; i < spans->size; i++)
+            ((uint8_t *)spans->bytes)[i] = (uint8_t)random();
+    return true;
+}
+
+TEST(random_bytecodes_have_kinds)
+{
+    struct memory memory = {.read = read_anything};
+    const struct vm vm = {.memory = &memory};
+    unsigned seen = 0;
+
+    for (uint32_t size = 0; size < 500; size++) {
+        struct method method = {.bytecodes = CODE_START, .bytecode_size = size};
+        bytecodes_kinds(&vm, &method);
+        seen |= bytecodes_between(&method, -1, size + 1);
+        free(method.bytecode_kinds);
+    }
+    assert_int_equal(seen | 1 << BYTECODE_OTHER, (1 << BYTECODE_KIND_COUNT) - 1);
+}
+
+RUN(cmocka_unit_test(random_bytecodes_have_kinds), cmocka_unit_test(checks_name_the_leaf_on_x86_64),
+    cmocka_unit_test(checks_name_the_leaf_on_aarch64),
     cmocka_unit_test(random_code_gives_only_scopes_that_exist))
