@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench import peer
+from bench import peer, shares
 from support import jdks, running, workloads
 
 INTERVAL = "500us"  # as in running.record
@@ -107,6 +107,7 @@ def leaves(name, seconds):
 def main(seconds="10", *versions):
     peer.note_absence()
     broken_stacks(int(seconds), [int(version) for version in versions] or jdks.LONG_TERM)
+    shares.main(seconds)
     if peer.ASPROF:
         headings = [
             "Overlap of self time",

@@ -77,7 +77,7 @@ def sites(seconds):
     """Each cell is the worst of the three patterns."""
 
     def worst(version, collector, profiler):
-        megabytes = {"cycle": 1500 * seconds, "mixed": 1500 * seconds, "short": 500 * seconds}
+        megabytes = {"cycle": 1500 * seconds, "mixed": 1000 * seconds, "short": 300 * seconds}
         commands = (
             truth.sites(pattern, megabytes[pattern], version, collector).command(jdks.get(version))
             for pattern in truth.PATTERNS

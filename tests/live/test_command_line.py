@@ -234,7 +234,9 @@ class SystemCalls(WithJvm):
         stats = json.loads((self.directory / "stats").read_text())
         traced_samples = stats["samples"] * 2e9 / stats["duration_ns"]
         self.assertIn("ppoll", trace.read_text())
-        self.assertLess(len(trace.read_text().splitlines()), 0.1 * traced_samples)
+        # The timer's new periods take a call for each CPU, and are no part of a walk.
+        calls = [call for call in trace.read_text().splitlines() if "PERF_EVENT_IOC_PERIOD" not in call]
+        self.assertLess(len(calls), 0.1 * traced_samples)
 
     def test_the_mappings_are_not_read_again_for_each_library(self):
         pid, trace = self.start(simple("Names")).pid, self.directory / "trace"

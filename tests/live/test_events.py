@@ -44,7 +44,6 @@ class Exceptions(unittest.TestCase):
 
 
 class Allocations(unittest.TestCase):
-    runs_alone = True
     LEAVES = {"small": r"Allocations\$Small", "medium": r"java\.lang\.String\[\]", "large": r"long\[\]"}
 
     def record(self, version, megabytes, *arguments):
@@ -54,8 +53,7 @@ class Allocations(unittest.TestCase):
 
     @each(FIVE)
     def test_bytes_equal_the_jvms_own_count_on_jdk(self, version):
-        # On 8, C1's code takes buffers unseen, so the warm-up must be a small part.
-        profile, truth = self.record(version, 30000 if version == 8 else 12000, "--total", "-i", "128k")
+        profile, truth = self.record(version, 5000, "--total", "-i", "16k")
         self.assertAlmostEqual(profile.count(r"Allocations\.work") / truth["total"], 1, delta=0.05)
         for site, leaf in self.LEAVES.items():
             self.assertAlmostEqual(

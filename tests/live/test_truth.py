@@ -151,14 +151,27 @@ class Bytes(unittest.TestCase):
         self.assertIn("alloc samples are approximate", profile.messages)
 
     def test_without_tlabs_the_probes_are_out_for_most_of_the_time(self):
-        """Its pace is a benchmark's business. Here, few objects may pass a probe, and yet the bytes add up."""
-        command = truth.sites("mixed", 4000, 1, "G1").command(jdks.usual(), "-XX:-UseTLAB")
-        profile, measured = truth.run(command, recorder("-e", "alloc"))
-        comparison = truth.compare_sites(profile, measured)
-        self.assertGreater(profile.share(r"^\[approximate\];"), 0.9)
-        self.assertLess(comparison.worst_points, 10, comparison)
-        # What is allocated after the probes' last spell is missed.
-        self.assertTrue(0.6 < comparison.total_ratio < 1.03, comparison)
+        def allocated():
+            print(file=jvm.stdin, flush=True)
+            return int(jvm.stdout.readline().split()[0]) * 1000 * 216
+
+        jdk = jdks.usual()
+        with running.started(
+            simple("Busy", "alloc", 5).command(jdk, "-XX:-UseTLAB"), stdin=subprocess.PIPE
+        ) as jvm:
+            read_probed_code = perf.code_reader(jvm.pid, jdk.libjvm, "send_allocation_outside_tlab")
+            original, before, readings = read_probed_code(), allocated(), []
+            with running.recorded("-e", "alloc", "--total", jvm.pid) as result:
+                for _ in range(300):
+                    time.sleep(0.01)
+                    readings.append(read_probed_code())
+            due = allocated() - before
+        self.assertGreater(readings.count(original), 0.6 * len(readings))
+        self.assertGreater(
+            result[0].count(r"^\[approximate\];.*Busy\.allocate;byte\[\]$"), 0.9 * result[0].count()
+        )
+        # What is allocated before the first spell with probes, and after the last, is missed.
+        self.assertTrue(0.3 < result[0].count() / due < 1, result[0].count() / due)
 
     def test_no_descriptor_outlives_its_thread(self):
         command = truth.sites("short", 50, 1).command(jdks.usual())
@@ -185,7 +198,7 @@ class Bytes(unittest.TestCase):
                 yield [None]
 
         _, measured = truth.run(
-            truth.sites("cycle", 4000, 1).command(jdks.usual(), "-XX:TLABSize=4m"), stopped
+            truth.sites("cycle", 4000, 1).command(jdks.usual(), "-XX:+UseParallelGC"), stopped
         )
         self.assertGreater(sum(measured["alloc"]), 4000 << 20)
 

@@ -43,3 +43,16 @@ def uprobe(pid, library, symbol, on_return):
         yield
     finally:
         os.close(fd)
+
+
+def code_reader(pid, library, name):
+    """Gives a function that reads the first bytes of the library's function whose symbol holds the name."""
+    symbols = subprocess.run(["nm", library], capture_output=True, text=True, check=True).stdout
+    base = re.search(rf"(?m)^(\w+)-.*/{library.name}$", Path(f"/proc/{pid}/maps").read_text())[1]
+    address = int(base, 16) + int(re.search(rf"(?m)^(\w+) [tT] \w*{name}\w*$", symbols)[1], 16)
+
+    def read():
+        with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+            return os.pread(memory.fileno(), 4, address)
+
+    return read
