@@ -10,67 +10,15 @@
  * do. */
 #pragma once
 
+#include "bpf/allocation_rates.bpf.h"
+#include "bpf/hit_class.bpf.h"
 #include "bpf/hooks.bpf.h"
 
-enum {
-    /* A hit costs ten times as much as a probe, so strides grow to keep a mean time between a CPU's hits. It
-     * doubles as the hits add up, which holds a share's error to about 0.7 points while the cost falls. */
-    FIRST_NANOSECONDS_PER_HIT = 400000,
-    HITS_PER_DOUBLING = 3000,
-    MOST_DOUBLINGS = 3,
-    /* An interval below this shortens the time in proportion. */
-    USUAL_INTERVAL = 512 << 10,
-    FEWEST_NANOSECONDS_PER_HIT = 100000,
-    HITS_PER_ADJUSTMENT = 32,
-    MOST_INTERVALS_PER_STRIDE = 1 << 14,
-
-    /* Probes that come this fast, with so few bytes for each, are taken out for a while. */
-    STORM_PROBES = 4096,
-    STORM_NANOSECONDS = 80000000,
-    STORM_BYTES_PER_PROBE = 4096,
-
-    THREAD_IN_JAVA = 8,
-    SPARE_STRIDES = 256,
-};
+enum { THREAD_IN_JAVA = 8, SPARE_STRIDES = 256 };
 
 const volatile bool has_watchpoints;
 
-__u64 watchpoint_hits; /* only as far as they matter */
-
-/* What is kept about each thread that allocates. */
-struct meter {
-    __u64 jvm_thread;
-    __u64 counted;                         /* the thread's count of bytes, as far as it has been dealt with */
-    __u64 tlab_start, tlab_top, tlab_size; /* when it was counted */
-    struct stride stride;                  /* of the bytes that pass no probe */
-    __u64 watched;
-
-    __u64 backlog;        /* bytes that were picked and not caught */
-    __u64 seen;           /* bytes since the thread last allocated out of sight */
-    __u64 backlog_factor; /* how much of the backlog a byte takes along; 0: one object takes it all */
-    __u32 has_overflowed; /* an object has not fitted into the present TLAB */
-
-    /* The last object that hit the watchpoint, until its class has been read again */
-    __u32 collections;
-    __u64 snapshot_id, klass;
-    struct object_hint hint;
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_LRU_HASH);
-    __type(key, __u32);
-    __type(value, struct meter);
-} meters SEC(".maps");
-
-/* By snapshot */
-struct {
-    __uint(type, BPF_MAP_TYPE_LRU_HASH);
-    __type(key, __u64);
-    __type(value, __u64);
-} final_classes SEC(".maps");
-
-/* A new thread goes on with the stride of one that has ended, so that many short threads add up as one long.
- */
+/* A new thread goes on with the stride of one that has ended, so that short threads add up exactly. */
 struct {
     __uint(type, BPF_MAP_TYPE_QUEUE);
     __uint(max_entries, SPARE_STRIDES);
@@ -83,160 +31,6 @@ struct {
     __type(value, __u32);
 } watch_requests SEC(".maps");
 
-struct allocation_cpu {
-    __u64 hits, hits_since, intervals_per_stride;
-    __u64 probes, probes_since;
-    /* These are too large for the stack. */
-    struct meter new_meter;         /* all zeros */
-    __u64 words[OBJECT_HINT_WORDS]; /* the registers and the top of the stack, at a hit */
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, struct allocation_cpu);
-} allocation_cpus SEC(".maps");
-
-/* The global functions in this file are so that the verifier checks each once. They can take only numbers,
- * and so look up the current thread's meter for themselves. */
-
-static __always_inline struct meter *current_meter(void)
-{
-    __u32 kernel_tid = bpf_get_current_pid_tgid();
-    return bpf_map_lookup_elem(&meters, &kernel_tid);
-}
-
-static __always_inline struct allocation_cpu *allocation_cpu(void)
-{
-    return bpf_map_lookup_elem(&allocation_cpus, &(__u32){0});
-}
-
-static __always_inline __u64 nanoseconds_per_hit(void)
-{
-    __u64 doublings = watchpoint_hits / HITS_PER_DOUBLING, interval = duties.paces[0].interval;
-    __u64 time = (__u64)FIRST_NANOSECONDS_PER_HIT
-                 << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
-
-    time = interval < USUAL_INTERVAL ? time * interval / USUAL_INTERVAL : time;
-    return time > FEWEST_NANOSECONDS_PER_HIT ? time : FEWEST_NANOSECONDS_PER_HIT;
-}
-
-/* Counts so many hits on this CPU, and returns the length for new strides, in intervals. */
-__noinline int intervals_per_stride(__u64 time, __u64 hits)
-{
-    struct allocation_cpu *cpu = allocation_cpu();
-
-    if (!cpu)
-        return 1;
-    __u64 elapsed = time - cpu->hits_since, wanted = nanoseconds_per_hit();
-    if (hits && watchpoint_hits < MOST_DOUBLINGS * HITS_PER_DOUBLING)
-        __sync_fetch_and_add(&watchpoint_hits, hits);
-    cpu->hits += hits;
-    if (cpu->hits >= HITS_PER_ADJUSTMENT || elapsed > 2 * HITS_PER_ADJUSTMENT * wanted) {
-        __u64 intervals = cpu->intervals_per_stride * cpu->hits * wanted / (elapsed + 1) + 1;
-        cpu->intervals_per_stride =
-            intervals < MOST_INTERVALS_PER_STRIDE ? intervals : MOST_INTERVALS_PER_STRIDE;
-        cpu->hits = 0;
-        cpu->hits_since = time;
-    }
-    return (int)cpu->intervals_per_stride;
-}
-
-static __always_inline __u64 stride_length(const struct moment *moment, __u64 hits)
-{
-    return (__u64)duties.paces[0].interval * (__u32)intervals_per_stride(moment->time, hits);
-}
-
-struct tlab {
-    __u64 start, top, end;
-    __u64 allocated; /* by the thread so far, without what its TLABs have wasted */
-};
-
-static __always_inline struct tlab read_tlab(const struct moment *moment)
-{
-    const struct allocation_path *path = &moment->target->allocation;
-    __u64 thread = moment->jvm_thread;
-    struct tlab tlab = {read_user_word(thread + path->tlab_start), read_user_word(thread + path->tlab_top),
-                        read_user_word(thread + path->tlab_end)};
-
-    tlab.allocated = read_user_word(thread + path->retired_bytes) + tlab.top - tlab.start;
-    return tlab;
-}
-
-static __always_inline __u32 read_collections(const struct target_config *target)
-{
-    return read_user_word(target->counter_addresses[COUNTER_COLLECTIONS]);
-}
-
-/* Tries one more distance from the hit to the object's start, and returns the least that has led to a class.
- */
-__noinline int try_object_start(__u32 pid, __u32 distance, __u32 nearest)
-{
-    if (distance >= nearest)
-        return (int)nearest;
-    const struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
-    struct meter *meter = current_meter();
-    __u64 klass = target && meter ? class_of_object_between(NULL, &target->heap,
-                                                            meter->hint.address - distance, meter->hint.end)
-                                  : 0;
-    if (klass)
-        meter->klass = klass;
-    return (int)(klass ? distance : nearest);
-}
-
-/* Leaves the meter's class as it is if no object is found. */
-__noinline int find_hit_class(__u32 pid)
-{
-    const struct meter *meter = current_meter();
-    __u32 nearest = NO_OBJECT_START;
-
-    for (int i = 0; meter && i < OBJECT_HINT_WORDS; i++)
-        nearest = try_object_start(pid, meter->hint.distances[i], nearest);
-    return 0;
-}
-
-/* The last object that was hit is complete by the thread's next event. After a collection it may be gone. */
-static __always_inline void settle_hit_class(const struct moment *moment, struct meter *meter)
-{
-    if (!meter->snapshot_id)
-        return;
-    if (!meter->klass || meter->collections == read_collections(moment->target))
-        find_hit_class(moment->pid);
-    bpf_map_update_elem(&final_classes, &meter->snapshot_id, &meter->klass, BPF_ANY);
-    meter->snapshot_id = 0;
-}
-
-__noinline int distance_to_hit(__u64 word, __u64 address, __u64 lowest)
-{
-    return (int)(word >= lowest && word % 8 == 0 && address - word < NO_OBJECT_START ? address - word
-                                                                                     : NO_OBJECT_START);
-}
-
-/* The object lies between `lowest` and `end`. */
-static __always_inline void note_hit_object(struct moment *moment, struct meter *meter,
-                                            const struct user_registers *registers, __u64 address,
-                                            __u64 lowest, __u64 end)
-{
-    struct allocation_cpu *cpu = allocation_cpu();
-
-    if (!cpu)
-        return;
-    bpf_probe_read_kernel(cpu->words, sizeof(*registers), registers);
-    bpf_probe_read_user((void *)cpu->words + sizeof(*registers), sizeof(cpu->words) - sizeof(*registers),
-                        (void *)((struct user_registers *)cpu->words)->sp);
-    meter->hint.address = address;
-    meter->hint.end = end;
-    for (int i = 0; i < OBJECT_HINT_WORDS; i++)
-        meter->hint.distances[i] = distance_to_hit(cpu->words[i], address, lowest);
-    meter->klass = 0;
-    meter->collections = read_collections(moment->target);
-    find_hit_class(moment->pid);
-    moment->klass = meter->klass;
-    moment->hint = &meter->hint;
-    moment->flags |= SAMPLE_IN_NEW_OBJECT;
-}
-
 /* Returns NULL if the thread has no meter and cannot get one. A new one counts from `counted`. */
 static __always_inline struct meter *open_meter(const struct moment *moment, __u64 counted, bool *is_new)
 {
@@ -248,9 +42,7 @@ static __always_inline struct meter *open_meter(const struct moment *moment, __u
         settle_hit_class(moment, meter);
         return meter;
     }
-    struct allocation_cpu *cpu = allocation_cpu();
-    if (!cpu || bpf_map_update_elem(&meters, &kernel_tid, &cpu->new_meter, BPF_ANY) ||
-        !(meter = current_meter()))
+    if (bpf_map_update_elem(&meters, &kernel_tid, &empty_meter, BPF_ANY) || !(meter = current_meter()))
         return NULL;
     meter->jvm_thread = moment->jvm_thread;
     meter->counted = counted;
@@ -308,18 +100,15 @@ static __always_inline __u64 pass_uncaught_bytes(const struct moment *moment, st
     meter->backlog += pass_strides(&meter->stride, bytes, stride_length(moment, 0));
     if (bytes <= meter->tlab_size)
         return bytes;
-    /* The thread has been out of sight, as when the probes were taken out. The backlog is spread over the
-     * objects that come next, by their size, at a rate that pays it off in half of the last spell in sight.
-     */
+    /* The thread has been out of sight, as when the probes were out. The backlog is spread over the objects
+     * that come next, by size, so that it is gone after half as many bytes as were last seen. */
     meter->backlog_factor = 2 * meter->backlog / (meter->seen + 1) + 1;
     meter->seen = 0;
     return 0;
 }
 
 /* The first object that does not fit into a TLAB is a draw by size, though not a fair one, from all that the
- * thread allocates. The backlog is of objects that did fit, so the larger an object is the less it is like
- * them.
- */
+ * thread allocates. The backlog is of objects that did fit, and a large object is seldom one of those. */
 static __always_inline bool stands_for_fitting_objects(const struct meter *meter, __u64 size)
 {
     return !meter->has_overflowed && (!meter->tlab_size || bpf_get_prandom_u32() % meter->tlab_size >= size);
@@ -337,26 +126,6 @@ static __always_inline __u64 take_from_backlog(struct meter *meter, __u64 size, 
         meter->backlog_factor = 0;
     meter->seen += bytes_since_last_probe;
     return taken;
-}
-
-/* Without TLABs, or with tiny ones, the probes' traps alone would slow the JVM many times over. */
-__noinline int watch_for_storm(__u32 pid, __u64 time, __u64 bytes_since_last_probe)
-{
-    struct allocation_cpu *cpu = allocation_cpu();
-
-    if (!cpu || bytes_since_last_probe >= STORM_BYTES_PER_PROBE)
-        return 0;
-    if (time > cpu->probes_since + STORM_NANOSECONDS) {
-        cpu->probes = 0;
-        cpu->probes_since = time;
-    }
-    struct thread_event *event =
-        ++cpu->probes == STORM_PROBES ? begin_thread_event(RECORD_STORM, time, pid, 0) : NULL;
-    if (event) {
-        event->left_at = cpu->probes_since;
-        bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
-    }
-    return 0;
 }
 
 /* Returns the bytes that the object at a probe stands for. The arguments are the class and the object; and
@@ -430,8 +199,7 @@ static __always_inline __u64 meter_hit(struct moment *moment, struct bpf_perf_ev
     struct meter *meter = current_meter();
     bool is_new;
 
-    /* A masked store hits bytes that it leaves alone, and the JVM fills the rest of a TLAB that it gives up.
-     */
+    /* No object is there yet: this is a masked store, or the JVM filling a TLAB that it gives up. */
     if (is_statistic ? !next_field : address >= tlab.top && address < tlab.end)
         return 0;
     /* The watchpoint is about to be moved. */
@@ -440,15 +208,14 @@ static __always_inline __u64 meter_hit(struct moment *moment, struct bpf_perf_ev
     if (!(meter = open_meter(moment, tlab.allocated, &is_new)))
         return 0;
 
-    if (offset == path->tlab_end) {
-        /* It has counted the old TLAB since the statistic's hit, and twice if it had to ask the VM after all.
-         */
-    } else if (offset == path->retired_bytes) {
+    /* Nothing is counted when C1's code has a new TLAB. It has retired the old one since the statistic's hit.
+     */
+    if (offset == path->retired_bytes) {
         __u64 size = tlab.allocated - meter->counted, object = new_object_of_c1(&event->regs);
         drawn = pass_strides(&meter->stride, size, stride_length(moment, 0));
         if (drawn)
             note_hit_object(moment, meter, registers, object, object, object + size);
-    } else {
+    } else if (offset != path->tlab_end) {
         if (address == meter->watched && tlab.start == meter->tlab_start && address < tlab.top) {
             drawn = pass_strides(&meter->stride, tlab.top - meter->tlab_top, stride_length(moment, 1));
             note_hit_object(moment, meter, registers, address, meter->tlab_top, tlab.top);
