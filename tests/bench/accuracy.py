@@ -1,4 +1,4 @@
-"""Broken and impossible stacks on every workload and long-term JDK, and how far inlined leaves agree with the peer's.
+"""Broken and impossible stacks on every workload and long-term JDK, shares against the truth, and inlined leaves.
 
 Usage: python3 -m bench.accuracy [SECONDS [JDK...]]
 """
@@ -7,10 +7,9 @@ import collections
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from bench import peer, shares
+from bench import leaves, peer, shares
 from support import jdks, running, workloads
 
 INTERVAL = "500us"  # as in running.record
@@ -66,57 +65,42 @@ def broken_stacks(seconds, versions):
     )
 
 
-def self_times(text):
-    """The share of each method among the samples whose leaf is a Java method."""
-    counts = collections.Counter()
-    for frames, value in running.Profile(text, {}).stacks:
-        if frames[-1].endswith(("_[0]", "_[1]", "_[j]", "_[i]")) and "$$Lambda" not in frames[-1]:
-            counts[frames[-1][:-4]] += value
-    return {method: value / counts.total() for method, value in counts.items()}
-
-
 def overlap(a, b):
-    return f"{100 * sum(min(share, b.get(method, 0)) for method, share in a.items()):.1f}%"
+    return f"{100 * leaves.overlap(a, b):.1f}%"
 
 
-def leaves(name, seconds):
+def recorded_leaves(name, seconds):
     jdk, workload = jdks.usual(), workloads.Workload((name, str(seconds)))
 
     def by_peer():
         with tempfile.NamedTemporaryFile() as output:
             agent = peer.agent_option(f"start,event=cpu,interval={INTERVAL},collapsed,ann,file={output.name}")
             subprocess.run(workload.command(jdk, agent), check=True, capture_output=True)
-            return self_times(Path(output.name).read_text(errors="replace"))
-
-    def attached():
-        with subprocess.Popen(workload.command(jdk), stdout=subprocess.DEVNULL) as jvm:
-            time.sleep(0.1)
-            return self_times(running.record("-a", jvm.pid, seconds=None).text)
+            return leaves.self_times(Path(output.name).read_text(errors="replace"))
 
     first, second = by_peer(), by_peer()
-    ours = self_times(running.record("-a", "--", *workload.command(jdk), seconds=None).text)
+    ours = leaves.self_times(running.record("-a", "--", *workload.command(jdk), seconds=None).text)
     return [
         name,
         overlap(first, second),
         overlap(first, ours),
         overlap(second, ours),
-        overlap(first, attached()),
     ]
 
 
 def main(seconds="10", *versions):
     peer.note_absence()
     broken_stacks(int(seconds), [int(version) for version in versions] or jdks.LONG_TERM)
-    shares.main(seconds)
+    shares.main()
+    leaves.main()
     if peer.ASPROF:
         headings = [
             "Overlap of self time",
             "peer, peer again",
             "peer, `-- COMMAND`",
             "peer again, `-- COMMAND`",
-            "peer, attached",
         ]
-        peer.print_table(headings, [leaves(name, 3 * int(seconds)) for name in ("Leaves", "Javac")])
+        peer.print_table(headings, [recorded_leaves(name, 3 * int(seconds)) for name in ("Leaves", "Javac")])
 
 
 if __name__ == "__main__":

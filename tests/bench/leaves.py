@@ -72,7 +72,7 @@ def self_times(collapsed):
     """Of the samples whose leaf is a Java method. The two profilers spell the classes of lambdas differently."""
     counts = collections.Counter()
     for frames, value in running.Profile(collapsed, {}).stacks:
-        if match := re.fullmatch(r"(.*)_\[[01ji]\??]", frames[-1]):
+        if match := re.fullmatch(r"(.*?)(?:_\[inferred])?_\[[01ji]]", frames[-1]):
             counts[re.sub(r"(\$\$Lambda|Form\$[A-Z]*MH|\$eval)[^;]*(\.[^.]+)$", r"\1\2", match[1])] += value
     return counts
 
