@@ -56,7 +56,7 @@ class Accuracy(unittest.TestCase):
         for frames, value in profile.stacks:
             # The JVM hides a lambda's own class from its traces.
             callers = [
-                frame[:-4]
+                frame[:-4].removesuffix("_[inferred]")
                 for frame in frames
                 if frame.startswith("Known.") and not frame.startswith("Known.spin")
             ]

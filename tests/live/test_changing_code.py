@@ -58,10 +58,14 @@ class ChangingCode(unittest.TestCase):
         command = simple("Churn").command(
             jdks.get(version), "-Xmx64m", "-XX:ReservedCodeCacheSize=6m", *options
         )
-        profile = running.profile(command, seconds=3)
+        profile = running.profile(command, "-a", seconds=3)
         named, unnamed = collections.Counter(), 0
         for frames, value in profile.stacks:
+            # Code can have the last copy inlined beside this one, and a leaf that is inferred may be either.
             stack = ";".join(frames)
+            if guess := re.search(r"marker(\d).*Hot(\d{6})[^;]*_\[inferred]", stack):
+                self.assertIn((int(guess[1]) - int(guess[2])) % 7, (0, 1), stack)
+                stack = stack if int(guess[2]) % 7 == int(guess[1]) else guess[0].rsplit(";", 1)[0]
             numbers = {int(number) for number in re.findall(r"(?:Hot|inner|outer)(\d{6})", stack)}
             marker = re.search(r"Churn\.marker(\d)", stack)
             self.assertLessEqual(len(numbers), 1, stack)

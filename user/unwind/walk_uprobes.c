@@ -21,7 +21,8 @@ void walk_leave_breakpoint(struct walk *walk)
 }
 
 /* From Linux 6.11 the trampoline on x86-64 saves three registers around a system call, which puts the true
- * return address in the place of the first. It then pops the other two, in instructions at these offsets. */
+ * return address in the place of the first, the result. It then pops the other two, in instructions at these
+ * offsets. */
 static bool leave_finished_trampoline(struct walk *walk)
 {
     static const uint8_t offsets_by_words_to_pop[] = {16, 15, 13};
@@ -30,7 +31,8 @@ static bool leave_finished_trampoline(struct walk *walk)
     for (size_t words = 0; words < ARRAY_LENGTH(offsets_by_words_to_pop); words++) {
         uint64_t slot = walk_sp(walk) + 8 * words;
         if (walk_pc(walk) - walk->snapshot->trampoline == offsets_by_words_to_pop[words] &&
-            frame_memory_read(&walk->memory, slot, &address)) {
+            frame_memory_read(&walk->memory, slot, &address) &&
+            address != walk_register(walk, walk->arch->result)) {
             registers_set(&walk->registers, REGISTER_PC, address);
             registers_set(&walk->registers, walk->arch->sp, slot + 8);
             return true;
