@@ -8,10 +8,11 @@ import subprocess
 import tempfile
 import time
 import unittest
+from datetime import datetime
 from pathlib import Path
 
 from live.test_jvm_setups import altered_copy
-from support import jdks, perf, running, truth
+from support import jdks, perf, readers, running, truth
 from support.cases import each
 from support.workloads import Workload, simple
 
@@ -35,6 +36,23 @@ class Time(unittest.TestCase):
         for event in ("cpu", "wall"):
             comparison = truth.compare_jobs(profile, measured, event, rf"^\[{event}\].*")
             self.assertLess(comparison.worst_deviations(10e6), DEVIATIONS, (event, comparison))
+
+    def test_the_cpus_tick_apart(self):
+        """A tick holds its thread up, so another CPU's tick right after it would find the threads that wait for
+        that one asleep. By chance 5% of the gaps are this short, and 50% of those of timers in step."""
+        command = Workload(("Together", "Known,600", "Known,600")).command(jdks.usual())
+        with running.started(command) as jvm, tempfile.TemporaryDirectory() as directory:
+            path = Path(directory, "out.jfr")
+            running.hotwalk("-d", 1, "-i", "1ms", "-f", path, jvm.pid).check_returncode()
+            samples = readers.jfr(path, jdks.usual())
+        times = sorted(
+            datetime.fromisoformat(sample.values["startTime"]).timestamp()
+            for sample in samples
+            if "jdk.ExecutionSample" in sample.values
+        )
+        gaps = [later - earlier for earlier, later in zip(times, times[1:])]
+        self.assertGreater(len(gaps), 1000)
+        self.assertLess(sum(gap < 50e-6 for gap in gaps) / len(gaps), 0.15)
 
 
 class Loads(unittest.TestCase):
@@ -100,7 +118,7 @@ C1 = "-XX:TieredStopAtLevel=1"
 class Bytes(unittest.TestCase):
     def check(self, pattern, version, collector, *options, megabytes=0, interval="16k", **recording):
         """Gives the profile and the comparison."""
-        megabytes = megabytes or {"cycle": 600, "mixed": 1500, "short": 60}[pattern]
+        megabytes = megabytes or {"cycle": 1500, "mixed": 1500, "short": 60}[pattern]
         command = truth.sites(pattern, megabytes, version, collector).command(jdks.get(version), *options)
         profile, measured = truth.run(command, recorder("-e", "alloc", "-i", interval, **recording))
         return profile, truth.compare_sites(profile, measured)

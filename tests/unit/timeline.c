@@ -111,6 +111,27 @@ TEST(the_unsampled_waits_of_short_threads_go_to_the_sampled_waits_of_others)
     timeline_free(&timeline);
 }
 
-RUN(cmocka_unit_test(ticks_do_not_keep_step_with_waits_that_add_up_to_the_interval),
+/* The thread runs for a millisecond between its waits, and the timer hits it half as often as is due. */
+TEST(in_a_storm_a_thread_adds_up_although_the_timer_misses_it)
+{
+    enum { ROUNDS = 10000, ROUNDS_PER_TICK = 20, WEIGHT = 4 };
+    struct timeline timeline;
+    uint64_t time = START;
+
+    begin(&timeline, ALL_TIME, 0);
+    for (int i = 0; i < ROUNDS; i++) {
+        if (i % ROUNDS_PER_TICK == 1)
+            take(&timeline, CAUSE_TIMER, 1, time, 1, 1);
+        time += MILLISECOND;
+        sleep_for(&timeline, 1, &time, MILLISECOND, 2, WEIGHT);
+    }
+    timeline_settle(&timeline, time);
+    assert_time(1, INTERVAL * ROUNDS / ROUNDS_PER_TICK, 0.001);
+    assert_time(2, time - START - INTERVAL * ROUNDS / ROUNDS_PER_TICK, 0.002);
+    timeline_free(&timeline);
+}
+
+RUN(cmocka_unit_test(in_a_storm_a_thread_adds_up_although_the_timer_misses_it),
+    cmocka_unit_test(ticks_do_not_keep_step_with_waits_that_add_up_to_the_interval),
     cmocka_unit_test(a_limit_remembers_no_thread_that_only_the_timer_has_hit),
     cmocka_unit_test(the_unsampled_waits_of_short_threads_go_to_the_sampled_waits_of_others))

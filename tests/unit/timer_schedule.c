@@ -18,15 +18,16 @@ struct counts {
 static struct counts run(uint64_t interval, uint64_t duration, struct job job)
 {
     struct timer_schedule schedule = {.interval = interval};
+    struct timer_period period = {0};
     struct counts counts = {0};
 
     for (uint64_t now = 0, next; now < duration; now = next) {
         timer_schedule_restart(&schedule, now);
-        assert_true(schedule.period >= timer_schedule_shortest_period(interval));
+        timer_schedule_draw(&schedule, &period);
+        assert_true(period.length >= timer_schedule_shortest_period(interval));
         /* hotwalk wakes a little late. */
         next = schedule.next_restart_at + (uint64_t)random() % MILLISECOND;
-        for (uint64_t tick = now + schedule.period; tick <= next && tick <= duration;
-             tick += schedule.period) {
+        for (uint64_t tick = now + period.length; tick <= next && tick <= duration; tick += period.length) {
             counts.ticks++;
             counts.hits += (double)((tick + job.phase) % job.period) < job.share * (double)job.period;
         }

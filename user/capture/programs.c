@@ -157,7 +157,7 @@ static int attach_on_cpu(const struct bpf_program *program, const struct source 
         return refuse_source(source, cpu, error);
     }
     bpf_link__destroy(event->link);
-    *event = (struct attached_event){fresh, fd};
+    *event = (struct attached_event){.link = fresh, .fd = fd};
     return 0;
 }
 
@@ -206,11 +206,14 @@ uint64_t programs_vary_timer(struct programs *programs, uint64_t now)
     if (!schedule->interval)
         return UINT64_MAX;
     if (now >= schedule->next_restart_at) {
-        const struct attached_event *timers = programs->counters.items[0].events;
+        struct attached_event *timers = programs->counters.items[0].events;
         timer_schedule_restart(schedule, now);
-        for (size_t cpu = 0; cpu < programs->cpu_count; cpu++)
-            if (timers[cpu].link)
-                ioctl(timers[cpu].fd, PERF_EVENT_IOC_PERIOD, &schedule->period);
+        for (size_t cpu = 0; cpu < programs->cpu_count; cpu++) {
+            if (!timers[cpu].link)
+                continue;
+            timer_schedule_draw(schedule, &timers[cpu].period);
+            ioctl(timers[cpu].fd, PERF_EVENT_IOC_PERIOD, &timers[cpu].period.length);
+        }
     }
     return schedule->next_restart_at;
 }

@@ -17,6 +17,7 @@ void destroy_skeleton(struct bpf_object_skeleton *skeleton);
 struct attached_event {
     struct bpf_link *link; /* NULL if there is none */
     int fd;                /* of the perf event, which the link owns */
+    struct timer_period period;
 };
 
 struct counter {

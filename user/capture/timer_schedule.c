@@ -32,23 +32,29 @@ static double ticks_per_restart(const struct timer_schedule *schedule, uint64_t 
 
 void timer_schedule_restart(struct timer_schedule *schedule, uint64_t now)
 {
-    double interval = (double)schedule->interval;
+    if (!schedule->next_restart_at)
+        schedule->began_at = schedule->restarted_at = now;
+    double ticks = ticks_per_restart(schedule, now) * (1 + draw_within(LENGTH_SPREAD));
 
-    if (schedule->period) {
-        uint64_t elapsed = now - schedule->restarted_at, ticks_made = elapsed / schedule->period;
-        schedule->ticks_owed += (double)elapsed / interval - (double)ticks_made;
-    } else {
-        schedule->began_at = now;
-    }
-    double length = ticks_per_restart(schedule, now) * (1 + draw_within(LENGTH_SPREAD));
-    /* What a long delay of a restart has left owing is not made up for: that would bend the rate for long. */
-    schedule->ticks_owed = fmax(-length, fmin(schedule->ticks_owed, length));
-    double correction = (schedule->ticks_owed + TICKS_LOST_PER_RESTART) / length + draw_within(RATE_SPREAD);
-
-    schedule->period =
-        (uint64_t)(interval / (1 + fmax(-LARGEST_CORRECTION, fmin(correction, LARGEST_CORRECTION))));
+    schedule->elapsed = now - schedule->restarted_at;
     schedule->restarted_at = now;
-    schedule->next_restart_at = now + (uint64_t)(length * interval);
+    schedule->next_restart_at = now + (uint64_t)(ticks * (double)schedule->interval);
+}
+
+void timer_schedule_draw(const struct timer_schedule *schedule, struct timer_period *period)
+{
+    double interval = (double)schedule->interval;
+    double ticks = (double)(schedule->next_restart_at - schedule->restarted_at) / interval;
+
+    if (period->length) {
+        uint64_t ticks_made = schedule->elapsed / period->length;
+        period->ticks_owed += (double)schedule->elapsed / interval - (double)ticks_made;
+    }
+    /* What a long delay of a restart has left owing is not made up for: that would bend the rate for long. */
+    period->ticks_owed = fmax(-ticks, fmin(period->ticks_owed, ticks));
+    double correction = (period->ticks_owed + TICKS_LOST_PER_RESTART) / ticks + draw_within(RATE_SPREAD);
+    period->length =
+        (uint64_t)(interval / (1 + fmax(-LARGEST_CORRECTION, fmin(correction, LARGEST_CORRECTION))));
 }
 
 uint64_t timer_schedule_shortest_period(uint64_t interval)

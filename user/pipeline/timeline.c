@@ -21,7 +21,10 @@ struct followed {
     struct limit *limit; /* that has it among its absent threads, or NULL */
     size_t place_in_limit;
 
-    uint64_t unreported, credited; /* nanoseconds of absences that were not sampled */
+    uint64_t unreported; /* BPF's sum of the absences that were not sampled */
+    int64_t owed;        /* the time that its shares have yet to be given */
+    /* At the end of its last sampled absence, and what the timer has given it since */
+    uint64_t returned_at, unreported_at_return, timer_time;
     VECTOR(struct share) shares;
     bool has_many_shares;
     /* Its time off the CPU is cut into intervals, and each has its tick at a random place. */
@@ -186,7 +189,8 @@ static void credit(struct timeline *timeline, struct followed *thread, const str
 /* Divides the unsampled time among the absences that stand for it. */
 static void settle_shares(struct timeline *timeline, struct followed *thread)
 {
-    double owed = (double)(thread->unreported - thread->credited), sum = 0;
+    int64_t paid = thread->owed > 0 ? thread->owed : 0;
+    double sum = 0;
 
     if (!thread->shares.count)
         return;
@@ -194,8 +198,8 @@ static void settle_shares(struct timeline *timeline, struct followed *thread)
         sum += (double)share->size;
     vector_for_each (share, &thread->shares)
         credit(timeline, thread, &share->observation, share->is_selected,
-               (struct period){share->time, (uint64_t)(owed * (double)share->size / sum)});
-    thread->credited = thread->unreported;
+               (struct period){share->time, (uint64_t)((double)paid * (double)share->size / sum)});
+    thread->owed -= paid;
     thread->shares.count = 0;
 }
 
@@ -211,8 +215,8 @@ static void settle_or_pool_shares(struct timeline *timeline, struct followed *th
     }
     vector_for_each (share, &thread->shares)
         vector_push(&pool->shares, *share);
-    pool->unreported += thread->unreported - thread->credited;
-    thread->credited = thread->unreported;
+    pool->owed += thread->owed;
+    thread->owed = 0;
     thread->shares.count = 0;
 }
 
@@ -262,9 +266,33 @@ static void note_unreported(const struct timeline *timeline, struct followed *th
     /* A survey can overtake the ring. */
     if (time > timeline->ended_at || unreported < thread->unreported)
         return;
+    if (time >= timeline->started_at)
+        thread->owed += (int64_t)(unreported - thread->unreported);
     thread->unreported = unreported;
-    if (time < timeline->started_at)
-        thread->credited = unreported;
+}
+
+/* The kernel holds interrupts off while it takes a thread off the CPU, so the ticks of that microsecond go to
+ * the next task. In a storm that adds up. What the timer has missed of the time on the CPU therefore goes to
+ * the stacks at which the thread leaves. */
+static void note_missed_ticks(const struct timeline *timeline, struct followed *thread,
+                              const struct sample *departure)
+{
+    uint64_t time = departure->header.time;
+
+    if (timeline->scope == ALL_TIME && departure->weight > 1 && thread->returned_at >= timeline->started_at &&
+        time >= thread->returned_at && time <= timeline->ended_at) {
+        uint64_t absent = departure->unreported - thread->unreported_at_return;
+        thread->owed += (int64_t)(time - thread->returned_at - absent - thread->timer_time);
+    }
+    thread->returned_at = 0;
+}
+
+static void note_return(struct timeline *timeline, struct followed *thread, const struct thread_event *event)
+{
+    end_absence(timeline, thread, event->woken_at, event->header.time);
+    thread->returned_at = event->header.time;
+    thread->unreported_at_return = event->unreported;
+    thread->timer_time = 0;
 }
 
 static struct followed *follow(struct timeline *timeline, const struct sample *sample)
@@ -284,8 +312,11 @@ static struct followed *follow(struct timeline *timeline, const struct sample *s
 static void take_timer_sample(struct timeline *timeline, const struct sample *sample,
                               const struct observation *observation)
 {
+    struct followed *thread = map_get(&timeline->threads, sample->tid);
     uint64_t time = sample->header.time;
 
+    if (thread)
+        thread->timer_time += sample->weight * timeline->interval;
     if (!observation || time < timeline->started_at || time > timeline->ended_at)
         return;
     struct limit *limit = limit_of(timeline, observation);
@@ -312,6 +343,7 @@ void timeline_take_sample(struct timeline *timeline, const struct sample *sample
     if (time < thread->left_at)
         return;
     end_absence(timeline, thread, 0, time);
+    note_missed_ticks(timeline, thread, sample);
     thread->left_at = thread->counted_until = time;
     thread->weight = sample->weight;
     thread->is_absence_selected = observation;
@@ -347,7 +379,7 @@ void timeline_take_event(struct timeline *timeline, const struct thread_event *e
     if (event->header.type == RECORD_EXIT)
         forget(timeline, thread, event->header.time);
     else if (thread->left_at == event->left_at)
-        end_absence(timeline, thread, event->woken_at, event->header.time);
+        note_return(timeline, thread, event);
 }
 
 void timeline_settle(struct timeline *timeline, uint64_t time)
