@@ -12,7 +12,7 @@ PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DHOTWALK_VERSION='"$(VERSION)"' -I. -I
 HARDENING := -fstack-protector-strong -D_FORTIFY_SOURCE=2
 LIBRARIES := -lbpf -ldw -lelf -lz -liberty -ljansson -lcap -lunistring -lprotobuf-c -lncursesw -ltinfo \
 	-levent_openssl -levent_extra -levent_core -lssl -lcrypto -lm
-BPF_FLAGS = -target bpf -O2 -g -Wall -Werror -D__TARGET_ARCH_$(ARCH) -I.
+BPF_FLAGS = -target bpf -O2 -g -Wall -Werror -D__TARGET_ARCH_$(ARCH) -I. $(addprefix -include ,$(wildcard bpf/events/*.h))
 
 SOURCES := $(wildcard arch/*.c arch/*/*.c user/*/*.c)
 MESSAGES := $(patsubst user/wire/%.proto,%.pb-c,$(wildcard user/wire/*.proto))
@@ -38,7 +38,7 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(HARDENING) $(CFLAGS) -MD -MP -c -o $@ $<
 
-$(BUILD)/capture.bpf.o: bpf/capture.bpf.c $(wildcard bpf/*.h vmlinux/*.h)
+$(BUILD)/capture.bpf.o: bpf/capture.bpf.c $(wildcard bpf/*.h bpf/*/*.h bpf/*/*/*.h vmlinux/*.h)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -c -o $(BUILD)/capture.unlinked.o $<
 	$(BPFTOOL) gen object $@ $(BUILD)/capture.unlinked.o
@@ -60,7 +60,7 @@ STATIC_PACKAGES := libc6-dev libgcc-12-dev libbpf-dev libelf-dev libdw-dev libib
 	liblzma-dev libbz2-dev libjansson-dev libcap-dev libunistring-dev libprotobuf-c-dev libncurses-dev libevent-dev libssl-dev
 static_build = $(MAKE) -s BUILD=$(BUILD)/static/$(1) ARCH=$(1) CFLAGS='-O2 -DHOTWALK_STATIC' \
 	CC='$(CLANG) --target=$(1)-linux-gnu --sysroot=$(CACHE)/sysroot-$(1) -fuse-ld=lld -Qunused-arguments' \
-	LDFLAGS='-static -s' LIBRARIES='$(LIBRARIES) -llzma -lbz2'
+	LDFLAGS='-static -s -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc' LIBRARIES='$(LIBRARIES) -llzma -lbz2'
 
 static:
 	@deploy/dependencies.sh build static

@@ -1,5 +1,7 @@
-/* An architecture, as the walker sees it. Everything under arch/ is a pure function of registers and bytes
- * and is compiled for every host, so any snapshot can be walked anywhere. */
+/* Registers, instruction encodings and HotSpot's frame conventions differ between x86-64 and aarch64. struct
+ * arch is a table of those differences, so that the walker is written only once. Everything under arch/ is a
+ * pure function of registers and bytes and is compiled for every host, so any snapshot can be walked on any
+ * machine. */
 #pragma once
 
 #include "arch/operation.h"
@@ -11,7 +13,7 @@ struct interpreter_slots {
     int lowest; /* the last slot of the fixed part */
 };
 
-enum { JUMP_CONTEXT_SIZE = 20 }; /* more than any instruction */
+enum { JUMP_CONTEXT_SIZE = 20 }; /* bytes; longer than any instruction */
 
 struct arch {
     const char *name;
@@ -26,7 +28,7 @@ struct arch {
 
     /* HotSpot's conventions in generated code */
     uint8_t java_thread, bcp, exception_pc;
-    uint8_t trap_request;  /* tells an uncommon trap its reason */
+    uint8_t trap_request;  /* the register that passes an uncommon trap its reason */
     int call_wrapper_slot; /* in an entry frame, in words from its fp */
     struct interpreter_slots (*interpreter_slots)(int jdk);
     uint8_t (*sender_sp_register)(int jdk);
@@ -35,20 +37,20 @@ struct arch {
     void (*load_registers)(const uint64_t *saved, struct registers *registers);
     /* Fails on bytes that are no instruction, or only the start of one. */
     bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *instruction);
-    /* The same, for what compiled Java code does with the instruction. */
+    /* Like decode, but gives the kind of work that the instruction does in compiled Java code. */
     bool (*describe)(const uint8_t *code, size_t size, uint64_t address, struct operation *operation);
-    /* Much faster: passes over instructions until it has come `wanted` bytes, and returns how far it came. It
-     * stops at each that transfers control or loads a constant into trap_request, and may stop at any other.
-     */
+    /* Skips instructions, much faster than decoding them, until it has passed `wanted` bytes, and returns how
+     * many it passed. It stops at each instruction that transfers control or loads a constant into
+     * trap_request, and may stop at any other. */
     size_t (*skim)(const uint8_t *code, size_t size, size_t wanted);
     /* Optional. Whether the indirect jump that ends `code` goes into the instructions that follow it. */
-    bool (*is_jump_into_sequel)(const uint8_t code[JUMP_CONTEXT_SIZE]);
+    bool (*is_jump_into_following_code)(const uint8_t code[JUMP_CONTEXT_SIZE]);
     /* If `code` is the trampoline that ends a signal handler, gives the rule that restores the interrupted
      * registers. */
     bool (*signal_return_rule)(const uint8_t *code, size_t size, struct rule_builder *rule);
-    /* Optional. Makes the registers agree again while the kernel is handling a probe at a function's entry.
-     */
-    void (*settle_at_probe)(struct registers *registers, uint64_t entry);
+    /* Optional. While the kernel handles a uprobe at a function's entry, pc and sp may not match each other.
+     * This sets both back to what they were at the entry. */
+    void (*rewind_to_probe)(struct registers *registers, uint64_t entry);
     /* The bits of a saved return address that are the address, and not its signature. */
     uint64_t return_address_mask;
 

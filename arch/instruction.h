@@ -1,4 +1,7 @@
-/* An instruction, reduced to where it goes next and what it does to pointers. */
+/* To unwind code that has no unwind table, the tracer must know how each instruction changes sp, fp and the
+ * return address. Each architecture's decoder therefore reduces an instruction to a common form: where
+ * control goes next, the moves, loads and stores that can carry a pointer, and which other registers are
+ * overwritten. */
 #pragma once
 
 #include "arch/registers.h"

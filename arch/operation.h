@@ -1,6 +1,7 @@
 /* To tell which inlined method an instruction came from, it helps to know what sort of work it does and which
- * values it passes on. An operation says so in terms that fit compiled Java code on every architecture. It is
- * evidence and not proof: rare instructions are described loosely, and no walk depends on it. */
+ * values it passes on. An operation describes that in terms that fit compiled Java code on every
+ * architecture: a kind, a type of memory access, and the registers that are read and written. Rare
+ * instructions are described loosely, which is safe because no unwinding depends on it. */
 #pragma once
 
 #include "arch/instruction.h"

@@ -1,4 +1,6 @@
-/* The registers of one frame, and the memory that was copied with them. */
+/* A step from a frame to its caller can use only what was captured with the sample. This header defines those
+ * inputs: a frame's registers, with a mask of the ones that are known, and the copied regions of the target's
+ * memory. A region is read by the target's own addresses, and every read is checked against its bounds. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,12 +1,16 @@
-/* A rule turns one frame's registers into its caller's. Unwind tables and traced code both yield rules. */
+/* Finding out how to unwind from a pc is slow, so the answer is kept as a rule that is cheap to apply. A rule
+ * gives each of the caller's registers as an expression over the callee's: a register, plus offsets and loads
+ * from the copied memory. Unwind tables and traced code both yield rules, so the walker applies them in the
+ * same way. */
 #pragma once
 
 #include "arch/registers.h"
 
 enum { EXPRESSION_MAX_LOADS = 4 };
 
-/* A register plus offsets[0]; then, for each load, the word at that address plus the next offset. A base past
- * the registers stands for a value that nobody knows, which can still be told from other such values. */
+/* The value is a register plus offsets[0]; then, for each load, the word at that address plus the next
+ * offset. A base of REGISTER_COUNT or more stands for an unknown value, which can still be told from other
+ * unknown values. */
 struct expression {
     uint16_t base;
     uint16_t loads;

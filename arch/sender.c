@@ -5,7 +5,7 @@ enum { SP_SLACK = 32 };
 
 static bool read_slot(struct frame_memory *memory, uint64_t fp, int slot, uint64_t *value)
 {
-    return frame_memory_read(memory, fp + (uint64_t)(int64_t)slot * 8, value);
+    return frame_memory_read(memory, fp + (uint64_t)(int64_t)slot * WORD_SIZE, value);
 }
 
 bool sender_read_interpreted(const struct arch *arch, const struct interpreter_slots *slots,
@@ -15,8 +15,8 @@ bool sender_read_interpreted(const struct arch *arch, const struct interpreter_s
     uint64_t locals;
 
     frame->fp = fp;
-    if (fp % 8 || fp < floor || !read_slot(memory, fp, 1, &frame->sender_pc) ||
-        !read_slot(memory, fp, 0, &frame->sender_fp) ||
+    if (fp % WORD_SIZE || fp < floor || !read_slot(memory, fp, RETURN_ADDRESS_SLOT, &frame->sender_pc) ||
+        !read_slot(memory, fp, LINK_SLOT, &frame->sender_fp) ||
         !read_slot(memory, fp, slots->sender_sp, &frame->sender_sp) ||
         !read_slot(memory, fp, slots->method, &frame->method) ||
         !read_slot(memory, fp, slots->pool_cache, &frame->pool_cache) ||

@@ -1,11 +1,16 @@
-/* Steps from a Java frame to its sender, and the checks that a sender must pass. */
+/* HotSpot calls a frame's caller its sender. A sample can stop a thread at any instruction, so what looks
+ * like a link to the sender may be stale or half written. These functions read the sender of a compiled or an
+ * interpreted frame from the copied stack, and hold the checks that interpreted frames and entry frames must
+ * pass before they are believed. */
 #pragma once
 
 #include "arch/arch.h"
 
-enum { STACK_ALIGNMENT = 16 };
+enum { STACK_ALIGNMENT = 16, WORD_SIZE = 8 };
+/* On both architectures a frame begins with these two words, which are counted from its fp. */
+enum { LINK_SLOT = 0, RETURN_ADDRESS_SLOT = 1, FRAME_RECORD_SLOTS = 2 };
 
-/* After a Java frame only these three are known. */
+/* Sets pc, sp and fp, the only registers that are known after a step out of a Java frame. */
 static inline void sender_set(const struct arch *arch, struct registers *registers, uint64_t pc, uint64_t sp,
                               uint64_t fp)
 {
@@ -19,9 +24,10 @@ static inline void sender_set(const struct arch *arch, struct registers *registe
 static inline bool sender_at(const struct arch *arch, struct frame_memory *memory, uint64_t sender_sp,
                              struct registers *registers)
 {
-    uint64_t pc, fp;
+    uint64_t record = sender_sp - FRAME_RECORD_SLOTS * WORD_SIZE, pc, fp;
 
-    if (!frame_memory_read(memory, sender_sp - 8, &pc) || !frame_memory_read(memory, sender_sp - 16, &fp))
+    if (!frame_memory_read(memory, record + RETURN_ADDRESS_SLOT * WORD_SIZE, &pc) ||
+        !frame_memory_read(memory, record + LINK_SLOT * WORD_SIZE, &fp))
         return false;
     sender_set(arch, registers, pc, sender_sp, fp);
     return true;
@@ -31,7 +37,7 @@ static inline bool sender_at(const struct arch *arch, struct frame_memory *memor
 static inline uint64_t sender_absolute(uint64_t fp, uint64_t value)
 {
     int64_t words = (int64_t)value;
-    return words > -(1 << 20) && words < 1 << 20 ? fp + value * 8 : value;
+    return words > -(1 << 20) && words < 1 << 20 ? fp + value * WORD_SIZE : value;
 }
 
 struct interpreted_frame {

@@ -8,7 +8,7 @@ enum {
     NO_STEP = MAX_STEPS,
 };
 
-enum urgency { URGENT, BEHIND_CALL, LEAVES_CODE, URGENCY_COUNT };
+enum priority { DIRECT, BEHIND_CALL, LEAVES_CODE, PRIORITY_COUNT };
 
 struct step {
     struct instruction instruction;
@@ -17,10 +17,10 @@ struct step {
 };
 
 struct queue {
-    struct lead {
+    struct pending_path {
         uint64_t address;
         uint32_t previous;
-    } leads[MAX_STEPS + 1];
+    } paths[MAX_STEPS + 1];
     size_t head, tail;
 };
 
@@ -30,7 +30,7 @@ struct tracer {
     uint32_t step_count;
     /* Indexes into `steps`. A slot counts only if that step points back at it, so runs need no clearing. */
     uint16_t seen[SEEN_SLOTS], slot_of_step[MAX_STEPS];
-    struct queue queues[URGENCY_COUNT];
+    struct queue queues[PRIORITY_COUNT];
     uint32_t path[MAX_STEPS];
     unsigned exits_offered;
     struct trace_state state;
@@ -61,7 +61,7 @@ struct expression trace_load(const struct trace_state *state, struct expression 
 
     if (index < state->store_count)
         return state->stores[index].value;
-    /* With the list full, the address may have been written without a trace. */
+    /* Once the list is full, a store to this address may have gone unrecorded. */
     return state->store_count == TRACE_MAX_STORES ? expression_of(BASE_UNKNOWN) : expression_load(address);
 }
 
@@ -129,10 +129,10 @@ static bool offer_exit(struct tracer *tracer, uint32_t last)
                                    &(struct trace_exit){state, &exit->instruction, exit->address});
 }
 
-static void add_lead(struct tracer *tracer, enum urgency urgency, uint64_t address, uint32_t previous)
+static void enqueue(struct tracer *tracer, enum priority priority, uint64_t address, uint32_t previous)
 {
-    struct queue *queue = &tracer->queues[urgency];
-    queue->leads[queue->tail++] = (struct lead){address, previous};
+    struct queue *queue = &tracer->queues[priority];
+    queue->paths[queue->tail++] = (struct pending_path){address, previous};
 }
 
 /* Returns NULL where the search has been before, or can go no further. */
@@ -159,51 +159,52 @@ static struct step *add_step(struct tracer *tracer, uint64_t address, uint32_t p
     return step;
 }
 
-static bool jumps_into_sequel(const struct trace_request *request, uint64_t sequel)
+static bool jumps_into_following_code(const struct trace_request *request, uint64_t next_address)
 {
     size_t size;
-    const uint8_t *code = request->arch->is_jump_into_sequel
-                              ? request->fetch(request->context, sequel - JUMP_CONTEXT_SIZE, &size)
+    const uint8_t *code = request->arch->is_jump_into_following_code
+                              ? request->fetch(request->context, next_address - JUMP_CONTEXT_SIZE, &size)
                               : NULL;
 
-    return code && size >= JUMP_CONTEXT_SIZE && request->arch->is_jump_into_sequel(code);
+    return code && size >= JUMP_CONTEXT_SIZE && request->arch->is_jump_into_following_code(code);
 }
 
-/* Follows straight-line code, leaving leads where it ends. Returns whether an exit was accepted. */
-static bool follow(struct tracer *tracer, struct lead lead)
+/* Follows straight-line code, and queues the paths that branch off it. Returns whether an exit was
+ * accepted. */
+static bool follow(struct tracer *tracer, struct pending_path pending)
 {
     const struct trace_request *request = tracer->request;
 
-    for (const struct step *step; (step = add_step(tracer, lead.address, lead.previous));) {
+    for (const struct step *step; (step = add_step(tracer, pending.address, pending.previous));) {
         const struct instruction *instruction = &step->instruction;
         size_t size;
-        lead = (struct lead){step->address + instruction->length, tracer->step_count - 1};
+        pending = (struct pending_path){step->address + instruction->length, tracer->step_count - 1};
 
         if (request->is_landmark && request->is_landmark(request->context, step->address, instruction) &&
-            offer_exit(tracer, lead.previous))
+            offer_exit(tracer, pending.previous))
             return true;
 
         switch ((enum flow)instruction->flow) {
         case FLOW_NEXT:
             break;
         case FLOW_BRANCH:
-            add_lead(tracer, URGENT, instruction->target, lead.previous);
+            enqueue(tracer, DIRECT, instruction->target, pending.previous);
             break;
         case FLOW_JUMP:
             if (request->fetch(request->context, instruction->target, &size))
-                lead.address = instruction->target;
+                pending.address = instruction->target;
             else
-                return add_lead(tracer, LEAVES_CODE, 0, lead.previous), false;
+                return enqueue(tracer, LEAVES_CODE, 0, pending.previous), false;
             break;
         case FLOW_CALL:
-            add_lead(tracer, BEHIND_CALL, lead.address, lead.previous);
+            enqueue(tracer, BEHIND_CALL, pending.address, pending.previous);
             return false;
         case FLOW_INDIRECT_JUMP:
-            if (jumps_into_sequel(request, lead.address))
+            if (jumps_into_following_code(request, pending.address))
                 break;
-            return offer_exit(tracer, lead.previous);
+            return offer_exit(tracer, pending.previous);
         case FLOW_RETURN:
-            return offer_exit(tracer, lead.previous);
+            return offer_exit(tracer, pending.previous);
         case FLOW_STOP:
             return false;
         }
@@ -220,20 +221,20 @@ bool trace_run(const struct trace_request *request)
     tracer->request = request;
     tracer->step_count = 0;
     tracer->exits_offered = 0;
-    for (unsigned urgency = 0; urgency < URGENCY_COUNT; urgency++)
-        tracer->queues[urgency].head = tracer->queues[urgency].tail = 0;
-    add_lead(tracer, URGENT, request->pc, NO_STEP);
+    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+        tracer->queues[priority].head = tracer->queues[priority].tail = 0;
+    enqueue(tracer, DIRECT, request->pc, NO_STEP);
 
-    for (unsigned urgency = 0; urgency < URGENCY_COUNT && tracer->exits_offered < MAX_EXITS;) {
-        struct queue *queue = &tracer->queues[urgency];
+    for (unsigned priority = 0; priority < PRIORITY_COUNT && tracer->exits_offered < MAX_EXITS;) {
+        struct queue *queue = &tracer->queues[priority];
         if (queue->head == queue->tail) {
-            urgency++;
+            priority++;
             continue;
         }
-        struct lead lead = queue->leads[queue->head++];
-        if (urgency == LEAVES_CODE ? offer_exit(tracer, lead.previous) : follow(tracer, lead))
+        struct pending_path pending = queue->paths[queue->head++];
+        if (priority == LEAVES_CODE ? offer_exit(tracer, pending.previous) : follow(tracer, pending))
             return true;
-        urgency = URGENT;
+        priority = DIRECT;
     }
     return false;
 }

@@ -1,7 +1,7 @@
-/* Finds a frame's caller in code that has no unwind table, by looking ahead. Whatever state a function is in,
- * the instructions between there and its way out restore sp, fp and the return address; carrying them out on
- * symbols tells where those are now. Prologues, epilogues, stubs and hand-written assembly all yield to this,
- * with no knowledge of any one of them. */
+/* Prologues, epilogues, stubs and hand-written assembly often have no unwind table, yet a sample can land in
+ * them. Whatever state a function is in, the instructions between the pc and its exit restore sp, fp and the
+ * return address. The tracer finds a path to an exit and executes it symbolically, which tells where those
+ * values are now. It needs no knowledge of any particular piece of code. */
 #pragma once
 
 #include "arch/arch.h"
@@ -19,7 +19,8 @@ struct trace_state {
     uint16_t next_opaque;
 };
 
-/* A way out: a return, an indirect jump, a jump that leaves the code, or a landmark. */
+/* An exit ends a path. It is a return, an indirect jump, a jump that leaves the code, or a landmark: an
+ * instruction at which the frame's shape is known. */
 struct trace_exit {
     const struct trace_state *state; /* after the instruction, unless that is a call */
     const struct instruction *instruction;
@@ -33,7 +34,7 @@ struct trace_request {
     const uint8_t *(*fetch)(void *context, uint64_t address, size_t *size);
     /* Optional. Whether the frame's shape is known at this instruction. */
     bool (*is_landmark)(void *context, uint64_t address, const struct instruction *instruction);
-    /* Returns whether the exit told enough. If not, the search goes on. */
+    /* Returns whether the caller can be found from this exit. If not, the search goes on. */
     bool (*accept)(void *context, const struct trace_exit *exit);
     void *context;
     struct expression fp; /* at the pc: the register itself, or sp plus a constant where that is known */

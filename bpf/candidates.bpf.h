@@ -1,12 +1,15 @@
-/* Tells userspace of processes that may have become JVMs. A JVM starts a thread right after it is loaded. */
+/* Some recordings take in JVMs as they start, and polling /proc for them would be slow and costly. A JVM
+ * starts a thread right after it is loaded. So BPF reports each process that starts a thread and is not known
+ * to be a JVM, once, and userspace has a look at it. */
 #pragma once
 
-#include "bpf/heap.bpf.h"
+#include "bpf/targets.bpf.h"
 #include "bpf/threads.bpf.h"
 
 /* The processes that userspace has been told of. It takes one out when it wants to hear of it again. */
 struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, RESIZED_WHEN_USED);
     __type(key, __u32);
     __type(value, __u32);
 } candidates SEC(".maps");

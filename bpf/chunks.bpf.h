@@ -1,8 +1,10 @@
-/* Copies a virtual thread's frozen frames. The collector moves them and the next yield overwrites them, so
- * they cannot be read later. */
+/* A virtual thread's older frames are frozen in the Java heap. The collector moves them and the next yield
+ * overwrites them, so userspace could not read them later. They are copied with the sample, as pieces. */
 #pragma once
 
-#include "bpf/heap.bpf.h"
+#include "bpf/targets.bpf.h"
+
+#include "bpf/shared/chunks.h"
 
 enum { CHUNK_UNREADABLE = RING_FULL - 1 };
 
@@ -11,21 +13,18 @@ enum { CHUNK_UNREADABLE = RING_FULL - 1 };
 __noinline int send_chunk(__u32 pid, __u64 snapshot_id, __u64 chunk, __u64 most_pieces)
 {
     const struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
-    __u32 sp, bottom;
+    struct chunk_frames frames;
 
-    if (!target || bpf_probe_read_user(&sp, sizeof(sp), (void *)chunk + target->chunks.chunk_sp) ||
-        bpf_probe_read_user(&bottom, sizeof(bottom), (void *)chunk + target->chunks.chunk_bottom))
+    if (!target || !read_chunk_frames(CURRENT_PROCESS, &target->chunks, chunk, &frames))
         return CHUNK_UNREADABLE;
-    if (sp == bottom)
+    if (!frames.size)
         return 0;
 
-    __u64 start = chunk + target->chunks.chunk_words + 8 * ((__u64)sp - WORDS_UNDER_CHUNK_SP);
-    __u64 size = 8 * ((__u64)bottom - sp + WORDS_UNDER_CHUNK_SP);
-    __u64 pieces = count_pieces(start, size);
-    if (sp > bottom || size > SAMPLE_STACK_LIMIT || pieces > most_pieces)
+    __u64 pieces = count_pieces(frames.start, frames.size);
+    if (pieces > most_pieces)
         return CHUNK_UNREADABLE;
     /* The chain must end at a chunk with a hole, or the walk would go on past frames that it has not seen. */
-    int sent = send_region(snapshot_id, REGION_CHUNK, start, size);
+    int sent = send_region(snapshot_id, REGION_CHUNK, frames.start, frames.size);
     return sent < 0 || (__u64)sent == pieces ? sent : CHUNK_UNREADABLE;
 }
 
@@ -39,10 +38,10 @@ __noinline int send_chunks(__u32 pid, __u64 snapshot_id, __u64 entry)
         return 0;
 
     const struct chunk_path *path = &target->chunks;
-    __u64 reference = read_user_word(entry + path->entry_continuation) + path->continuation_tail;
+    __u64 reference = first_chunk_reference(CURRENT_PROCESS, path, entry);
     int pieces = 0;
     for (int i = 0; i < SAMPLE_CHUNK_LIMIT; i++) {
-        __u64 chunk = read_reference(&target->heap, reference);
+        __u64 chunk = read_reference(CURRENT_PROCESS, &target->heap, reference);
         int sent = chunk ? send_chunk(pid, snapshot_id, chunk, MOST_PIECES - pieces) : CHUNK_UNREADABLE;
         if (sent < 0)
             return sent == RING_FULL ? RING_FULL : pieces;

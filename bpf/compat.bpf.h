@@ -1,9 +1,20 @@
-/* All that differs between kernels. Each function takes `modern` as a constant: true from 5.17, which has
- * bpf_task_pt_regs and bpf_find_vma if it has its own BTF. An older verifier rejects a callback even in dead
- * code, so each event has two programs and userspace loads one. */
+/* Kernels differ in their types and helpers, and this header holds all such differences. Each function takes
+ * `modern` as a constant: true from 5.17, which has bpf_task_pt_regs and bpf_find_vma if it has its own BTF.
+ * An older verifier rejects a callback even in dead code, so each program that takes snapshots is compiled in
+ * both forms, and userspace loads one. */
 #pragma once
 
 #include "bpf/registers.bpf.h"
+
+#define IN_BOTH_FORMS(section, name, context_type, body)                                                     \
+    SEC(section) int name(context_type *context)                                                             \
+    {                                                                                                        \
+        return body(context, true);                                                                          \
+    }                                                                                                        \
+    SEC(section) int name##_legacy(context_type *context)                                                    \
+    {                                                                                                        \
+        return body(context, false);                                                                         \
+    }
 
 const volatile __u32 page_size;
 

@@ -1,5 +1,7 @@
-/* Samples exceptions and the events that the user names. The draw comes before the copy, so a storm costs
- * little more than its traps. */
+/* A hook is a probe, tracepoint or counter whose calls belong to one event alone. They can come millions of
+ * times a second, so only some are sampled, each for the amount that it stands for. The draw comes before the
+ * copy, so a storm costs little more than its traps. A hook's number is its event's place in the recording.
+ */
 #pragma once
 
 #include "bpf/snapshot.bpf.h"
@@ -22,11 +24,11 @@ struct {
     __type(value, struct hook_stream);
 } hook_streams SEC(".maps");
 
-static __always_inline bool begin_hook(struct moment *moment, __u32 cause, bool modern)
+static __always_inline bool begin_hook(struct draft *draft, __u32 hook, bool modern)
 {
-    if (!begin_moment(moment, current_task(modern), bpf_get_current_pid_tgid() >> 32))
+    if (!begin_draft(draft, current_task(modern), bpf_get_current_pid_tgid() >> 32))
         return false;
-    moment->cause = cause;
+    draft->cause = CAUSE_HOOK + hook;
     return true;
 }
 
@@ -40,14 +42,14 @@ __noinline int pass_hook(__u64 hook, __u64 time, __u64 amount)
     barrier_var(hook);
     if (!stream || hook >= HOOK_COUNT)
         return 0;
-    __u64 interval = duties.paces[hook].interval;
+    __u64 interval = settings.hook_rates[hook].interval;
     if (stream->window != time >> THINNING_WINDOW_SHIFT) {
         stream->window = time >> THINNING_WINDOW_SHIFT;
         stream->samples = 0;
         if (stream->stride.length != interval)
             begin_stride(&stream->stride, interval, 0);
     }
-    __u64 level = stream->samples / duties.paces[hook].samples_per_stride;
+    __u64 level = stream->samples / settings.hook_rates[hook].samples_per_stride;
     /* A probe may be preempted by another, so it works on a copy. */
     struct stride stride = stream->stride;
     stream->drawn = pass_strides(&stride, amount,
@@ -57,52 +59,12 @@ __noinline int pass_hook(__u64 hook, __u64 time, __u64 amount)
     return stream->drawn != 0;
 }
 
-static __always_inline bool draw(struct moment *moment, __u64 amount)
+static __always_inline bool draw(struct draft *draft, __u64 amount)
 {
-    __u32 hook = moment->cause - CAUSE_ALLOCATION;
+    __u32 hook = draft->cause - CAUSE_HOOK;
     const struct hook_stream *stream =
-        pass_hook(hook, moment->time, amount) ? bpf_map_lookup_elem(&hook_streams, &hook) : NULL;
+        pass_hook(hook, draft->time, amount) ? bpf_map_lookup_elem(&hook_streams, &hook) : NULL;
 
-    moment->amount = stream ? stream->drawn : 0;
-    return moment->amount;
-}
-
-/* The second argument is a handle of the Throwable. */
-static __always_inline int sample_exception(struct user_registers *registers, bool modern)
-{
-    struct moment moment;
-
-    if (!begin_hook(&moment, CAUSE_EXCEPTION, modern) || !draw(&moment, 1))
-        return 0;
-    moment.klass = read_class(&moment.target->heap, read_user_word(argument_of(registers, 1)));
-    take_snapshot(&moment, registers, modern);
-    return 0;
-}
-
-static __always_inline int sample_other(void *context, __u32 cause, bool is_in_kernel, bool modern)
-{
-    struct moment moment;
-
-    if (!begin_hook(&moment, cause, modern) || !draw(&moment, duties.paces[cause - CAUSE_ALLOCATION].amount))
-        return 0;
-    moment.is_in_kernel = is_in_kernel;
-    take_snapshot(&moment, context, modern);
-    return 0;
-}
-
-/* These two keep the many programs for other events small. */
-
-static __noinline int sample_other_modern(void *context, __u32 cause, __u32 is_in_kernel)
-{
-    return sample_other(context, cause, is_in_kernel, true);
-}
-
-static __noinline int sample_other_legacy(void *context, __u32 cause, __u32 is_in_kernel)
-{
-    return sample_other(context, cause, is_in_kernel, false);
-}
-
-static __always_inline int sample_hook(void *context, __u32 cause, bool is_in_kernel, bool modern)
-{
-    return (modern ? sample_other_modern : sample_other_legacy)(context, cause, is_in_kernel);
+    draft->amount = stream ? stream->drawn : 0;
+    return draft->amount;
 }

@@ -1,4 +1,5 @@
-/* All that the BPF programs know about architectures. */
+/* The kernel saves a thread's registers differently on x86-64 and aarch64. This header has the same few
+ * functions for each, and no other BPF file knows of architectures. */
 #pragma once
 
 #include "vmlinux/vmlinux.h"

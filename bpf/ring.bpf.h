@@ -1,4 +1,5 @@
-/* The ring buffer, and sending memory through it page by page. */
+/* Everything reaches userspace through one ring buffer, whose records must have a size that the verifier
+ * knows. Memory that does not fit into its sample is therefore sent ahead of it, a page to a record. */
 #pragma once
 
 #include "bpf/registers.bpf.h"
@@ -9,7 +10,10 @@ struct {
 } ring SEC(".maps");
 
 const volatile __u64 ring_size;
-const volatile struct duties duties;
+const volatile struct capture_settings settings;
+
+/* The size of a map that only some recordings need */
+enum { RESIZED_WHEN_USED = 1 };
 
 __u64 lost_samples;
 

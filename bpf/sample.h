@@ -1,9 +1,13 @@
-/* What BPF and userspace exchange. A snapshot is any number of pieces followed by one sample, all with one
- * id. Other snapshots may come in between, even from the same CPU. */
+/* BPF and userspace must agree on the layout of all that they exchange, so both include this header. It has
+ * the records in the ring, and what userspace tells BPF of the recording and of each target.
+ *
+ * A snapshot is any number of pieces followed by one sample, all with one id. Other snapshots may come in
+ * between, even from the same CPU. */
 #pragma once
 
 #ifndef __bpf__
 #include <linux/types.h>
+#include <stdbool.h>
 #endif
 
 enum {
@@ -14,7 +18,8 @@ enum {
     SAMPLE_STACK_LIMIT = (1024 + 64) << 10,
     SAMPLE_CHUNK_LIMIT = 128,
     SAMPLE_COUNTERS = 2,
-    OTHER_EVENTS = 4,
+    HOOK_COUNT = 12,
+    PERF_SLOTS = 4,
     LOCK_STACK_SIZE = 8,
     WAITER_SLOTS = 64,
     IDLE_CLASSES = 8,
@@ -75,9 +80,7 @@ enum sample_cause {
     CAUSE_TIMER,
     CAUSE_SLEEP,      /* the thread has left the CPU, and waits for something */
     CAUSE_PREEMPTION, /* it has left the CPU, and waits only for that */
-    CAUSE_ALLOCATION,
-    CAUSE_EXCEPTION,
-    CAUSE_OTHER, /* the first of OTHER_EVENTS */
+    CAUSE_HOOK,       /* the first of HOOK_COUNT; hooks.bpf.h says what those are */
 };
 
 /* A monitor that a contender has inflated does not know its owner until that next looks at it. */
@@ -108,7 +111,7 @@ struct probe_effects {
 
 enum { OBJECT_HINT_WORDS = 56, NO_OBJECT_START = 1 << 30 };
 
-/* What is known of an object that has hit a watchpoint; objects.h says how it is used. */
+/* What is known of an object that has hit a watchpoint; shared/new_objects.h says how it is used. */
 struct object_hint {
     __u64 address, end;
     __u32 distances[OBJECT_HINT_WORDS]; /* from where it may begin to the address, or NO_OBJECT_START */
@@ -144,7 +147,7 @@ struct sample {
         __u64 kernel_frames[SAMPLE_KERNEL_FRAMES];
         struct object_hint hint; /* under SAMPLE_IN_NEW_OBJECT, which has no kernel frames */
     };
-    __u8 thread_window[SAMPLE_THREAD_WINDOW]; /* a survey's samples end before this */
+    __u8 thread_window[SAMPLE_THREAD_WINDOW]; /* a scan's samples end before this */
     struct probe_effects probes;
     struct owner_keys owner_keys; /* only if owners are followed */
     __u8 stack[];
@@ -256,18 +259,15 @@ struct target_config {
     struct allocation_path allocation;
 };
 
-enum { HOOK_COUNT = CAUSE_OTHER + OTHER_EVENTS - CAUSE_ALLOCATION };
-
 /* How often a hook is sampled. All zeros for one that is not in use. */
-struct pace {
+struct hook_rate {
     __u32 interval;
-    __u32 amount;             /* that each call stands for, unless it measures that itself */
     __u32 samples_per_stride; /* in a window and on a CPU, before the stride is made longer */
 };
 
-/* What the programs are loaded to do. */
-struct duties {
-    struct pace paces[HOOK_COUNT]; /* by cause, from CAUSE_ALLOCATION */
+/* What the recording's events want of the programs that they share. It is constant once those are loaded. */
+struct capture_settings {
+    struct hook_rate hook_rates[HOOK_COUNT];
     __u8 follows_switches;
     __u8 samples_every_tick;   /* and not only those that may delay a safepoint */
     __u8 samples_every_switch; /* and not only waits for locks */

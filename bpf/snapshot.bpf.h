@@ -1,4 +1,6 @@
-/* Takes a snapshot of the current thread. The thread waits while this runs, so it only copies. */
+/* A thread's registers and stack change as soon as it goes on, and it waits for as long as BPF runs. So BPF
+ * walks nothing: it copies all that a walk will need into the ring. Each program begins a draft, adds what
+ * its event knows, and hands that to take_snapshot. */
 #pragma once
 
 #include "bpf/chunks.bpf.h"
@@ -8,7 +10,7 @@
 #include "bpf/uprobes.bpf.h"
 
 /* What is known before a sample has room in the ring. */
-struct moment {
+struct draft {
     struct task_struct *task;
     struct target_config *target;
     const struct user_registers *registers;
@@ -47,9 +49,9 @@ __noinline int send_detached_frames(__u32 pid, __u64 snapshot_id, __u64 jvm_thre
 }
 
 /* Takes the result of sending pieces. Returns false if the ring was full. */
-static __always_inline bool note_pieces(struct moment *moment, int sent)
+static __always_inline bool note_pieces(struct draft *draft, int sent)
 {
-    moment->piece_count += sent;
+    draft->piece_count += sent;
     return sent >= 0;
 }
 
@@ -89,47 +91,47 @@ static __always_inline void set_kernel_frame_count(struct sample *sample, long b
 }
 
 /* Fills in all that comes from the kernel's own memory, but for its stack. */
-static __always_inline void fill_from_kernel(struct sample *sample, const struct moment *moment)
+static __always_inline void fill_from_kernel(struct sample *sample, const struct draft *draft)
 {
-    struct task_struct *task = moment->task;
+    struct task_struct *task = draft->task;
 
-    fill_header(&sample->header, RECORD_SAMPLE, moment->time);
-    sample->unreported = moment->unreported;
-    sample->snapshot_id = moment->snapshot_id;
-    sample->piece_count = moment->piece_count;
-    sample->cause = moment->cause;
-    sample->weight = moment->weight;
-    sample->amount = moment->amount;
-    sample->klass = moment->klass;
-    sample->wait = moment->wait;
-    sample->pid = moment->pid;
-    sample->tid = moment->thread.tid;
-    sample->kernel_tid = moment->thread.kernel_tid;
-    sample->inner_tid = moment->thread.inner_tid;
-    sample->flags = moment->flags;
+    fill_header(&sample->header, RECORD_SAMPLE, draft->time);
+    sample->unreported = draft->unreported;
+    sample->snapshot_id = draft->snapshot_id;
+    sample->piece_count = draft->piece_count;
+    sample->cause = draft->cause;
+    sample->weight = draft->weight;
+    sample->amount = draft->amount;
+    sample->klass = draft->klass;
+    sample->wait = draft->wait;
+    sample->pid = draft->pid;
+    sample->tid = draft->thread.tid;
+    sample->kernel_tid = draft->thread.kernel_tid;
+    sample->inner_tid = draft->thread.inner_tid;
+    sample->flags = draft->flags;
     sample->exec_id = BPF_CORE_READ(task, self_exec_id);
-    sample->thread_pointer = moment->thread.thread_pointer;
-    sample->stack_start = moment->stack_start;
-    sample->stack_top = moment->thread.stack.end;
+    sample->thread_pointer = draft->thread.thread_pointer;
+    sample->stack_start = draft->stack_start;
+    sample->stack_top = draft->thread.stack.end;
     BPF_CORE_READ_INTO(&sample->comm, task, comm);
-    bpf_probe_read_kernel(sample->registers, sizeof(*moment->registers), moment->registers);
+    bpf_probe_read_kernel(sample->registers, sizeof(*draft->registers), draft->registers);
 }
 
-static __always_inline void fill_and_submit(struct sample *sample, const struct moment *moment, void *context)
+static __always_inline void fill_and_submit(struct sample *sample, const struct draft *draft, void *context)
 {
-    fill_from_kernel(sample, moment);
-    copy_probe_effects(sample, moment->task, moment->is_in_kernel);
-    copy_jvm_thread(sample, moment->target, moment->jvm_thread);
-    if (moment->hint)
-        bpf_probe_read_kernel(&sample->hint, sizeof(sample->hint), moment->hint);
-    if (duties.follows_owners)
-        copy_owner_keys(&sample->owner_keys, moment->target, moment->jvm_thread);
-    set_kernel_frame_count(sample, moment->is_in_kernel ? bpf_get_stack(context, sample->kernel_frames,
-                                                                        sizeof(sample->kernel_frames), 0)
-                                                        : 0);
+    fill_from_kernel(sample, draft);
+    copy_probe_effects(sample, draft->task, draft->is_in_kernel);
+    copy_jvm_thread(sample, draft->target, draft->jvm_thread);
+    if (draft->hint)
+        bpf_probe_read_kernel(&sample->hint, sizeof(sample->hint), draft->hint);
+    if (settings.follows_owners)
+        read_owner_keys(CURRENT_PROCESS, draft->target, draft->jvm_thread, &sample->owner_keys);
+    set_kernel_frame_count(sample, draft->is_in_kernel ? bpf_get_stack(context, sample->kernel_frames,
+                                                                       sizeof(sample->kernel_frames), 0)
+                                                       : 0);
 
     /* Userspace drains on a timer, and is woken early when a quarter of the ring is waiting. */
-    bool wake = copy_counters(sample, moment->target) || moment->wake ||
+    bool wake = copy_counters(sample, draft->target) || draft->wake ||
                 bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_size / 4;
     bpf_ringbuf_submit(sample, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
@@ -148,15 +150,15 @@ static __always_inline __u64 bounded_again(__u64 size, __u64 limit)
         if (!sample)                                                                                         \
             return count_lost();                                                                             \
         failed =                                                                                             \
-            bpf_probe_read_user(sample->stack, bounded_again(size, capacity), (void *)moment->stack_start);  \
+            bpf_probe_read_user(sample->stack, bounded_again(size, capacity), (void *)draft->stack_start);   \
         goto copied;                                                                                         \
     }
 
 /* Each reservation is tested for NULL once, where it is made: older verifiers take a second test to mean that
  * it can still be NULL, and report a leak. */
-static __always_inline bool send_sample(struct moment *moment, void *context)
+static __always_inline bool send_sample(struct draft *draft, void *context)
 {
-    __u64 size = moment->stack_size;
+    __u64 size = draft->stack_size;
     struct sample *sample;
     long failed;
 
@@ -176,76 +178,75 @@ copied:
     bpf_ringbuf_discard(sample, BPF_RB_NO_WAKEUP);
 
 in_pieces:
-    if (!note_pieces(moment, send_region(moment->snapshot_id, REGION_STACK, moment->stack_start, size)) ||
+    if (!note_pieces(draft, send_region(draft->snapshot_id, REGION_STACK, draft->stack_start, size)) ||
         !(sample = bpf_ringbuf_reserve(&ring, sizeof(*sample), 0)))
         return count_lost();
     size = 0;
 
 whole:
     sample->stack_size = size;
-    fill_and_submit(sample, moment, context);
+    fill_and_submit(sample, draft, context);
     return true;
 }
 
 /* Every program's first act. Returns whether the task belongs to a target. */
-static __always_inline bool begin_moment(struct moment *moment, struct task_struct *task, __u32 kernel_pid)
+static __always_inline bool begin_draft(struct draft *draft, struct task_struct *task, __u32 kernel_pid)
 {
     __u32 pid = visible_pid(task, kernel_pid);
     struct target_config *target = bpf_map_lookup_elem(&targets, &pid);
 
     if (!target || !is_admitted(task, target))
         return false;
-    *moment = (struct moment){.task = task,
-                              .target = target,
-                              .time = bpf_ktime_get_ns(),
-                              .pid = pid,
-                              .weight = 1,
-                              .wake = target->flags & WAKE_ON_EVERY_SAMPLE};
+    *draft = (struct draft){.task = task,
+                            .target = target,
+                            .time = bpf_ktime_get_ns(),
+                            .pid = pid,
+                            .weight = 1,
+                            .wake = target->flags & WAKE_ON_EVERY_SAMPLE};
     return true;
 }
 
-static __always_inline void locate_stack(struct moment *moment, __u32 kernel_tid, bool modern)
+static __always_inline void locate_stack(struct draft *draft, __u32 kernel_tid, bool modern)
 {
-    struct task_struct *task = moment->task;
+    struct task_struct *task = draft->task;
     struct mm_struct *mm = BPF_CORE_READ(task, mm);
     __u64 sp;
 
-    moment->registers = user_registers_of(task, modern);
-    bpf_probe_read_kernel(&sp, sizeof(sp), &moment->registers->sp);
-    if (learn_thread(task, mm, kernel_tid, sp, &moment->thread, modern))
-        moment->wake |= moment->target->flags & WAKE_ON_NEW_THREAD;
+    draft->registers = user_registers_of(task, modern);
+    bpf_probe_read_kernel(&sp, sizeof(sp), &draft->registers->sp);
+    if (learn_thread(task, mm, kernel_tid, sp, &draft->thread, modern))
+        draft->wake |= draft->target->flags & WAKE_ON_NEW_THREAD;
 
-    moment->flags |= !mm ? SAMPLE_EXITING : !sp ? SAMPLE_KERNEL_ONLY : 0;
-    moment->stack_start = sp - BYTES_BELOW_SP;
-    __u64 size = moment->flags & SAMPLE_WITHOUT_STACK ? 0 : moment->thread.stack.end - moment->stack_start;
-    moment->stack_size = size < SAMPLE_STACK_LIMIT ? size : SAMPLE_STACK_LIMIT;
+    draft->flags |= !mm ? SAMPLE_EXITING : !sp ? SAMPLE_KERNEL_ONLY : 0;
+    draft->stack_start = sp - BYTES_BELOW_SP;
+    __u64 size = draft->flags & SAMPLE_WITHOUT_STACK ? 0 : draft->thread.stack.end - draft->stack_start;
+    draft->stack_size = size < SAMPLE_STACK_LIMIT ? size : SAMPLE_STACK_LIMIT;
 }
 
 /* For the current thread. It stays 0 if that is none of the JVM's, or userspace has yet to find the slot. */
-static __always_inline void find_jvm_thread(struct moment *moment)
+static __always_inline void find_jvm_thread(struct draft *draft)
 {
-    if (!moment->jvm_thread && moment->target->thread_slot)
-        moment->jvm_thread = read_user_word(thread_pointer_of(moment->task) + moment->target->thread_slot);
+    if (!draft->jvm_thread && draft->target->thread_slot)
+        draft->jvm_thread = read_user_word(thread_pointer_of(draft->task) + draft->target->thread_slot);
 }
 
-/* Draws by the moment's weight, which grows while userspace falls behind. Returns whether a sample was sent.
+/* Draws by the draft's weight, which grows while userspace falls behind. Returns whether a sample was sent.
  */
-static __always_inline bool take_snapshot(struct moment *moment, void *context, bool modern)
+static __always_inline bool take_snapshot(struct draft *draft, void *context, bool modern)
 {
-    if (!draw_under_pressure(&moment->weight))
+    if (!draw_under_pressure(&draft->weight))
         return false;
-    locate_stack(moment, bpf_get_current_pid_tgid(), modern);
-    if (moment->flags & SAMPLE_WITHOUT_STACK)
-        moment->jvm_thread = 0;
+    locate_stack(draft, bpf_get_current_pid_tgid(), modern);
+    if (draft->flags & SAMPLE_WITHOUT_STACK)
+        draft->jvm_thread = 0;
     else
-        find_jvm_thread(moment);
-    if (duties.follows_owners)
-        send_owners(moment->pid, moment->time);
+        find_jvm_thread(draft);
+    if (settings.follows_owners)
+        send_owners(draft->pid, draft->time);
     /* The time alone may not tell two snapshots apart, where the clock is coarse. */
-    moment->snapshot_id = moment->time << 32 | bpf_get_prandom_u32();
-    if (moment->jvm_thread &&
-        !note_pieces(moment, send_detached_frames(moment->pid, moment->snapshot_id, moment->jvm_thread,
-                                                  moment->stack_start)))
+    draft->snapshot_id = draft->time << 32 | bpf_get_prandom_u32();
+    if (draft->jvm_thread && !note_pieces(draft, send_detached_frames(draft->pid, draft->snapshot_id,
+                                                                      draft->jvm_thread, draft->stack_start)))
         return count_lost();
-    return send_sample(moment, context);
+    return send_sample(draft, context);
 }

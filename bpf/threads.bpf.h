@@ -1,4 +1,5 @@
-/* What is asked of the kernel once per thread: its ids and the bounds of its stack. */
+/* A sample needs its thread's ids and the bounds of its stack, and asking the kernel for those takes a
+ * search. So they are asked for once, and cached until the thread's sp leaves the bounds. */
 #pragma once
 
 #include "bpf/compat.bpf.h"

@@ -6,7 +6,7 @@ import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor, as_completed
 
-from support import jdks, suite
+from support import jdks, margins, suite
 
 LANES = 2
 LONGEST_TEST = 300  # seconds
@@ -55,6 +55,8 @@ def main(patterns):
         flush=True,
     )
 
+    if path := os.environ.get("MARGINS"):
+        margins.log_to(path)
     outcomes = []
     for outcome in run_all():
         outcomes.append(outcome)

@@ -4,14 +4,14 @@ PYTHON := PYTHONPATH=tests PYTHONDONTWRITEBYTECODE=1 python3
 JDK_HOME = $(shell $(PYTHON) -m support.jdks)
 SIGN_RETURNS := $(if $(filter aarch64,$(ARCH)),-mbranch-protection=standard)
 JNI_FLAGS = -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -O1 -g -DHOTWALK_SANITIZED -fsanitize=address,undefined -fno-sanitize-recover=all
 
 LIBRARY_SOURCES := $(filter-out user/cli/main.c,$(SOURCES))
 SANITIZED_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/sanitized/%.o) $(MESSAGES:%=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(TEST_BUILD)/unit/%,$(wildcard tests/unit/*.c))
 NATIVE_WORKLOADS := $(addprefix $(TEST_BUILD)/native/,embed libjni.so libplugin_one.so libplugin_two.so)
 FUZZERS := $(patsubst tests/fuzz/%.c,$(TEST_BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
-FUZZED_SOURCES := tests/replay/fixture.c $(wildcard arch/*.c arch/*/*.c $(patsubst %,user/%/*.c,base hotspot input intern native output profile target unwind wire))
+FUZZED_SOURCES := tests/replay/fixture.c $(filter-out $(foreach part,agent cli dump record tui,user/$(part)/%),$(SOURCES))
 JAVA_SOURCES := $(wildcard tests/workloads/*.java tests/workloads/*/*.java tests/tools/*.java)
 
 .PHONY: test test-deploy fuzz test-vm guest-programs test-programs workloads bench accuracy leaf-weights fixtures lint format
@@ -64,6 +64,7 @@ lint:
 	@$(MAKE) -s -j$(shell nproc) $(TIDIED:%=$(BUILD)/tidy/%.ok)
 	clang-tidy --quiet --checks='-bugprone-reserved-identifier,-cert-dcl*,-misc-unused-parameters' bpf/capture.bpf.c -- $(BPF_FLAGS) 2>/dev/null
 	@clang-format --dry-run --Werror $(FORMATTED_BY_CLANG)
+	$(PYTHON) tests/tools/check_includes.py
 	$(PYTHON) -m support.workloads -Werror
 	shellcheck .ci/run $(call SOURCE_FILES,sh)
 	$(BLACK) --check --diff tests

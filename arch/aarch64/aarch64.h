@@ -1,10 +1,13 @@
+/* The decoders and frame conventions for aarch64 are spread over the files of this directory. This header
+ * gives them their shared register numbers and bit-field helpers, and declares the functions that frames.c
+ * puts into arch_aarch64. arch/arch.h says what each function does. */
 #pragma once
 
 #include "arch/arch.h"
 
 enum { X0, X1, X3 = 3, X13 = 13, X19 = 19, X22 = 22, X28 = 28, X29, X30, SP };
 
-bool aarch64_is_jump_into_sequel(const uint8_t code[JUMP_CONTEXT_SIZE]);
+bool aarch64_is_jump_into_following_code(const uint8_t code[JUMP_CONTEXT_SIZE]);
 static inline uint32_t bits(uint32_t word, unsigned lowest, unsigned width)
 {
     return word >> lowest & ((1U << width) - 1);

@@ -211,15 +211,20 @@ bool aarch64_decode(const uint8_t *code, size_t size, uint64_t address, struct i
     return true;
 }
 
+static bool is_adr_into(uint32_t word, unsigned number)
+{
+    return (word & 0x9f000000) == 0x10000000 && bits(word, 0, 5) == number;
+}
+
 /* An unrolled loop is entered at an address that is worked out from an adr. */
-bool aarch64_is_jump_into_sequel(const uint8_t code[JUMP_CONTEXT_SIZE])
+bool aarch64_is_jump_into_following_code(const uint8_t code[JUMP_CONTEXT_SIZE])
 {
     uint32_t words[JUMP_CONTEXT_SIZE / 4];
     const size_t last = JUMP_CONTEXT_SIZE / 4 - 1;
 
     memcpy(words, code, sizeof(words));
     for (size_t i = 0; i < last; i++)
-        if ((words[i] & 0x9f000000) == 0x10000000 && bits(words[i], 0, 5) == bits(words[last], 5, 5) &&
+        if (is_adr_into(words[i], bits(words[last], 5, 5)) &&
             signed_bits(words[i], 5, 19) > (int64_t)(last - i))
             return true;
     return false;

@@ -43,6 +43,13 @@ static uint32_t logical_constant(uint32_t word)
     return (uint32_t)(element >> bits(word, 16, 5));
 }
 
+/* Whether a bitfield move is the 64-bit lsr or lsl that compresses or decompresses a reference. */
+static bool is_reference_shift(uint32_t word, unsigned rotation, unsigned last_bit)
+{
+    return word >> 31 && ((rotation == REFERENCE_SHIFT && last_bit == 63) ||
+                          (rotation == 64 - REFERENCE_SHIFT && last_bit == rotation - 1));
+}
+
 static void describe_with_constant(struct operation *operation, uint32_t word)
 {
     enum { ADD = 2, LOGICAL = 4, WIDE_MOVE = 5, BITFIELD = 6, EXTRACT = 7 };
@@ -66,11 +73,9 @@ static void describe_with_constant(struct operation *operation, uint32_t word)
         describe_wide_move(operation, word);
         break;
     case BITFIELD:
-        operation->kind = !rotation ? OPERATION_COPY /* extends a sign */
-                          : word >> 31 && ((rotation == REFERENCE_SHIFT && last_bit == 63) ||
-                                           (rotation == 64 - REFERENCE_SHIFT && last_bit == rotation - 1))
-                              ? OPERATION_COMPRESSION
-                              : OPERATION_SHIFT;
+        operation->kind = !rotation                                      ? OPERATION_COPY /* extends a sign */
+                          : is_reference_shift(word, rotation, last_bit) ? OPERATION_COMPRESSION
+                                                                         : OPERATION_SHIFT;
         break;
     case EXTRACT:
         operation->kind = OPERATION_SHIFT;

@@ -22,7 +22,7 @@ static struct interpreter_slots interpreter_slots(int jdk)
                                       .lowest = -8 - mirror};
 }
 
-/* JDK-8288971 */
+/* The register changed with JDK-8288971. */
 static uint8_t sender_sp_register(int jdk)
 {
     return jdk >= 20 ? X19 : X13;
@@ -79,7 +79,7 @@ const struct arch arch_aarch64 = {
     .decode = aarch64_decode,
     .describe = aarch64_describe,
     .skim = aarch64_skim,
-    .is_jump_into_sequel = aarch64_is_jump_into_sequel,
+    .is_jump_into_following_code = aarch64_is_jump_into_following_code,
     .signal_return_rule = signal_return_rule,
     /* Linux maps nothing above 48 bits unless asked to, and signatures lie above the address. */
     .return_address_mask = (UINT64_C(1) << 48) - 1,

@@ -193,6 +193,16 @@ bool x86_64_split(const uint8_t *code, size_t size, struct encoding *encoding)
     return reader.at <= reader.size;
 }
 
+/* Whether the opcode may transfer control, or loads a constant into the register for trap requests. Near
+ * branches, jumps and calls need no test here, because their form is not one that is skimmed. */
+static bool stops_skim(unsigned opcode, bool is_secondary)
+{
+    if (is_secondary)
+        return opcode == 0x0b;
+    return (opcode & 0xf0) == 0x70 || opcode == 0xb8 + RSI || opcode == 0xc3 || opcode == 0xcc ||
+           opcode == 0xeb || opcode == 0xf4 || opcode == 0xff;
+}
+
 /* The length from the opcode on, without what a ModRM byte adds, of the instructions that are skimmed. */
 enum { HAS_MODRM = 8, WIDENS = 16, SKIMMED_LENGTH = 7 };
 
@@ -205,14 +215,13 @@ static uint8_t skimmed_form(unsigned opcode, bool is_secondary)
                                          ['m'] = 1 | HAS_MODRM,
                                          ['B'] = 2 | HAS_MODRM,
                                          ['Z'] = 5 | HAS_MODRM};
-    bool stops = is_secondary ? opcode == 0x0b
-                              : (opcode & 0xf0) == 0x70 || opcode == 0xb8 + RSI || opcode == 0xc3 ||
-                                    opcode == 0xcc || opcode == 0xeb || opcode == 0xf4 || opcode == 0xff;
-
-    return stops ? 0 : by_form[(int)(is_secondary ? secondary_forms : primary_forms)[opcode]];
+    return stops_skim(opcode, is_secondary)
+               ? 0
+               : by_form[(int)(is_secondary ? secondary_forms : primary_forms)[opcode]];
 }
 
-/* Compiled code is an unpredictable mix, so the time goes to mispredicted branches. This has almost none. */
+/* Compiled code is an unpredictable mix of instructions, so a decoder's time goes to mispredicted branches.
+ * This function computes lengths with almost no branches. */
 size_t x86_64_skim(const uint8_t *code, size_t size, size_t wanted)
 {
     static const uint8_t displacement_by_mode[] = {0, 1, 4, 0};

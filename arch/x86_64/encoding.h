@@ -1,4 +1,6 @@
-/* The fields of an x86-64 instruction, with no regard to what it does. */
+/* An x86-64 instruction has a variable length, so its prefixes, opcode and operands must be parsed before
+ * anything can be said about it. This module splits the bytes into those fields with the help of opcode
+ * tables. What the instruction does is left to decode.c and describe.c. */
 #pragma once
 
 #include "arch/x86_64/x86_64.h"

@@ -63,7 +63,7 @@ static uint64_t uncolour(uint64_t reference)
 
 /* The trap leaves pc behind the breakpoint's one byte, and the kernel then carries out a push by itself. The
  * alignment of sp tells whether that has happened. */
-static void settle_at_probe(struct registers *registers, uint64_t entry)
+static void rewind_to_probe(struct registers *registers, uint64_t entry)
 {
     uint64_t *sp = &registers->value[arch_x86_64.sp];
 
@@ -96,7 +96,7 @@ const struct arch arch_x86_64 = {
     .decode = x86_64_decode,
     .describe = x86_64_describe,
     .skim = x86_64_skim,
-    .settle_at_probe = settle_at_probe,
+    .rewind_to_probe = rewind_to_probe,
     .signal_return_rule = signal_return_rule,
     .return_address_mask = UINT64_MAX,
     .accepts_sender_sp = accepts_sender_sp,

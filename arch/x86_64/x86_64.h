@@ -1,3 +1,6 @@
+/* The decoders and frame conventions for x86-64 are spread over the files of this directory. This header
+ * gives them their shared register numbers, and declares the functions that frames.c puts into arch_x86_64.
+ * arch/arch.h says what each function does. */
 #pragma once
 
 #include "arch/arch.h"

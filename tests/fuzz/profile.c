@@ -7,7 +7,7 @@ enum { MOST_JFR_SAMPLES = 10000 };
 
 static void write_all(struct profile *profile)
 {
-    static const struct view_options options = {true, true, true, true, true, true, .sums_weights = false};
+    static const struct view_options options = {{true, true, true}, true, true, true, .sums_weights = false};
     static writer *const writers[] = {write_collapsed, write_summary, write_page, write_pprof,
                                       write_otlp,      write_changes, write_jfr};
     FILE *stream = fopen("/dev/null", "we");

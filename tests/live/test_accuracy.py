@@ -31,7 +31,7 @@ class Accuracy(unittest.TestCase):
         jdk, suite = jdks.get(version), workloads.accuracy_suite(version)
         text = ""
         for name, workload in suite.items():
-            profile = running.profile(workload.command(jdk), "--all-frames", "--lines", seconds=2)
+            profile = running.profile(workload.command(jdk), "--all-frames", "--lines", interval_us=250)
             self.assertGreater(profile.stats["samples"], 1000, name)
             self.assertLessEqual(
                 profile.stats["broken"], 0.005 * profile.stats["samples"], f"{name}: {profile.messages}"
@@ -51,7 +51,7 @@ class Accuracy(unittest.TestCase):
         with running.started(
             simple("Known", depth, options=("-XX:MaxJavaStackTraceDepth=99999",)).command(jdk, *options)
         ) as jvm:
-            profile = running.record("--lines", "-a", jvm.pid, seconds=1)
+            profile = running.record_enough(r"Known\.spin", 1000, "--lines", "-a", jvm.pid, seconds=0.7)
         right = seen = 0
         for frames, value in profile.stacks:
             # The JVM hides a lambda's own class from its traces.
@@ -196,7 +196,7 @@ class Counts(unittest.TestCase):
             ) as hotwalk:
                 used, stolen = -cpu_nanoseconds(jvm.pid), -stolen_nanoseconds()
                 jvm.send_signal(signal.SIGCONT)
-                time.sleep(3)
+                time.sleep(2)
                 stop(jvm)
                 used, stolen = used + cpu_nanoseconds(jvm.pid), stolen + stolen_nanoseconds()
                 hotwalk.terminate()

@@ -45,7 +45,7 @@ class ChangingCode(unittest.TestCase):
     @each(VIRTUAL_THREAD_SETUPS)
     def test_virtual_threads_are_whole(self, version, *options):
         command = simple("Virtual", 100).command(jdks.get(version), "-Xmx128m", *options)
-        check_virtual_threads(self, running.profile(command, seconds=1.5))
+        check_virtual_threads(self, running.profile(command, interval_us=333))
 
     @each(
         {
@@ -58,7 +58,7 @@ class ChangingCode(unittest.TestCase):
         command = simple("Churn").command(
             jdks.get(version), "-Xmx64m", "-XX:ReservedCodeCacheSize=6m", *options
         )
-        profile = running.profile(command, "-a", seconds=3)
+        profile = running.profile(command, "-a", seconds=2, interval_us=333)
         named, unnamed = collections.Counter(), 0
         for frames, value in profile.stacks:
             # Code can have the last copy inlined beside this one, and a leaf that is inferred may be either.
@@ -85,7 +85,8 @@ class ChangingCode(unittest.TestCase):
             profile = running.profile(
                 simple("Redefine").command(jdks.get(version), f"-javaagent:{agent.name}"),
                 "--lines",
-                seconds=2,
+                seconds=1.2,
+                interval_us=300,
             )
         right = [rf"Changing\.run:1{n};Changing\.callee{n}" for n in range(3)]
         self.assertEqual(profile.share("|".join(right), among=r"Changing\.run:\d+;Changing\.callee"), 1)

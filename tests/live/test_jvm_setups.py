@@ -63,7 +63,7 @@ class Setups(unittest.TestCase):
     def test_javac(self, version, *options):
         jdk = jdks.get(version)
         profile = running.profile(
-            simple("Javac").command(jdk, *options), "-t", "--all-frames", "--lines", seconds=1.5
+            simple("Javac").command(jdk, *options), "-t", "--all-frames", "--lines", interval_us=333
         )
         self.assertGreater(profile.share(r"^\[main tid=\d+\]", among=r"Javac\.main"), 0.99)
         without_threads = "".join(line.split(";", 1)[1] + "\n" for line in profile.text.splitlines())

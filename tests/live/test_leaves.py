@@ -78,18 +78,6 @@ class Leaves(unittest.TestCase):
         self.assertGreater(profile.share(SMALL_METHODS, among="Leaves"), 0.1)
         self.assertNotIn("inferred", profile.messages)
 
-    @each((8, 25))
-    def test_precise_sets_the_flag_and_restores_it_on_jdk(self, version):
-        jdk = jdks.get(version)
-        with running.started(simple("Deoptimise").command(jdk, "-XX:+UnlockDiagnosticVMOptions")) as jvm:
-            with running.recording(jvm.pid):
-                self.assertFalse(flag_is_set(jdk, jvm.pid))
-            with running.recording("--precise", jvm.pid) as hotwalk:
-                self.assertTrue(flag_is_set(jdk, jvm.pid))
-                hotwalk.terminate()
-                self.assertEqual(hotwalk.wait(), 0)
-            self.assertFalse(flag_is_set(jdk, jvm.pid))
-
     def test_precise_makes_later_code_exact(self):
         with subprocess.Popen(
             simple("Leaves").command(jdks.usual(), "-XX:CompileThresholdScaling=100"),

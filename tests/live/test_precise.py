@@ -1,4 +1,4 @@
-"""--precise recordings of one JVM that overlap."""
+"""The flag that --precise sets, also when recordings of one JVM overlap."""
 
 import contextlib
 import fcntl
@@ -23,12 +23,30 @@ class Precise(WithJvm):
         os.kill(hotwalk.own_pid, signal.SIGTERM)
         self.assertEqual(hotwalk.wait(running.PATIENCE), 0)
 
+    def open_namespace(self):
+        """With a /tmp of its own: jcmd finds a JVM there by its inner pid, which other namespaces have too."""
+        namespace = Namespace(self.enterContext(contextlib.ExitStack()))
+        namespace.run(["mount", "-t", "tmpfs", "tmpfs", "/tmp"])
+        return namespace
+
     def is_set(self, pid):
         return flag_is_set(jdks.usual(), pid)
 
+    @each((8, 25))
+    def test_it_sets_the_flag_and_restores_it_on_jdk(self, version):
+        jdk = jdks.get(version)
+        with running.started(simple("Deoptimise").command(jdk, "-XX:+UnlockDiagnosticVMOptions")) as jvm:
+            with running.recording(jvm.pid):
+                self.assertFalse(flag_is_set(jdk, jvm.pid))
+            with running.recording("--precise", jvm.pid) as hotwalk:
+                self.assertTrue(flag_is_set(jdk, jvm.pid))
+                hotwalk.terminate()
+                self.assertEqual(hotwalk.wait(), 0)
+            self.assertFalse(flag_is_set(jdk, jvm.pid))
+
     @each({"ends": signal.SIGTERM, "is_killed": signal.SIGKILL})
     def test_the_second_keeps_and_clears_the_flag_if_the_first(self, ending):
-        namespace = Namespace(self.enterContext(contextlib.ExitStack()))
+        namespace = self.open_namespace()
         pid, inner_pid = namespace.start(simple("Known").command(jdks.usual(), UNLOCKED))
         first, second = self.record(pid), self.record(inner_pid, prefix=namespace.prefix)
         first.send_signal(ending)
@@ -45,7 +63,7 @@ class Precise(WithJvm):
         self.assertRegex(running.hotwalk("doctor", own).stdout, r"ok +target +DebugNonSafepoints is set, ")
 
     def test_a_lock_that_is_never_given_up_does_not_stop_it(self):
-        namespace = Namespace(self.enterContext(contextlib.ExitStack()))
+        namespace = self.open_namespace()
         pid, _ = namespace.start(simple("Known").command(jdks.usual(), UNLOCKED))
         fcntl.flock(self.enterContext(open(f"/proc/{pid}/ns/pid", "rb")), fcntl.LOCK_EX)
         hotwalk = self.record(pid)

@@ -87,9 +87,9 @@ class Wall(unittest.TestCase):
         with running.started(crowd(idle_threads).command(jdks.usual())) as jvm:
             time.sleep(1)
             first = times_run(jvm.pid)
-            time.sleep(5)
+            time.sleep(3)
             before = times_run(jvm.pid)
-            profile = running.record("-e", "wall", "--total", jvm.pid, seconds=4, interval_us=10000)
+            profile = running.record("-e", "wall", "--total", jvm.pid, seconds=2, interval_us=2000)
             # Those retries come once a second, and need not fall alike in the two stretches.
             self.assertLessEqual(times_run(jvm.pid) - before, before - first + 4)
         self.assert_adds_up(profile, idle_threads)
@@ -134,7 +134,7 @@ class Selection(unittest.TestCase):
     @each({"cpu": "cpu", "wall": "wall"})
     def test_the_busy_thread_is_sampled_on_every_tick(self, event):
         options = ("-e", event, "--state", "java", "--threads-per-tick", "5")
-        profile = running.profile(crowd(500).command(jdks.usual()), *options, seconds=3, interval_us=10000)
+        profile = running.profile(crowd(500).command(jdks.usual()), *options, seconds=1.5, interval_us=5000)
         # The timer's period varies, so either end of the recording may gain or lose a few ticks.
         self.assertAlmostEqual(profile.count(r"Crowd\.computing"), 300, delta=8)
         self.assertGreater(profile.share(r"Crowd\.computing"), 0.99)

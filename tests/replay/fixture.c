@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/sorted.h"
-#include "output/labels.h"
+#include "output/frame_text.h"
 
 enum { CELL_SIZE = 256 };
 
@@ -343,7 +343,7 @@ char *collapse(const struct names *names, const frame_id *frames, size_t count)
         const struct frame *frame = names_get_frame(names, frames[count]);
         if (frame->kind == FRAME_KERNEL)
             continue;
-        char *name = label_name(names, frame), *label = label_decorate(name, frame, true, true);
+        char *name = frame_text_name(names, frame), *label = frame_text_decorate(name, frame, true, true);
         if (text.count)
             vector_push(&text, ';');
         vector_append(&text, label, strlen(label));

@@ -4,7 +4,8 @@
 #include <regex.h>
 
 #include "base/clock.h"
-#include "pipeline/recording.h"
+#include "events/table.h"
+#include "record/recording.h"
 #include "tests/replay/fixture.h"
 
 enum { LARGEST_STACK = 16 << 10 };
@@ -36,10 +37,9 @@ static const char *describe_top(const struct site *site, uint64_t pc)
     return pc < site->blob->frame_complete ? "prologue" : "epilogue";
 }
 
-static char *describe_sample(const struct subject *subject, const struct snapshot *snapshot,
-                             const char *stack)
+static char *describe_sample(const struct target *target, const struct snapshot *snapshot, const char *stack)
 {
-    const struct map *sites = &subject->walker.sites.by_key;
+    const struct map *sites = &target_walker(target)->sites.by_key;
     uint64_t pc = snapshot->registers.value[REGISTER_PC], word;
     bool has_handler = false;
 
@@ -68,15 +68,15 @@ static void erase_text(const struct region *region)
     }
 }
 
-static bool keep(struct recorder *recorder, struct subject *subject, const struct snapshot *live,
+static bool keep(struct recorder *recorder, struct target *target, const struct snapshot *live,
                  const char *name, const char *stack)
 {
     json_t *encoded = snapshot_encode(live);
     struct snapshot snapshot;
 
     if (!recorder->fixture.live_memory) {
-        recorder->fixture.live_memory = &subject->process.memory;
-        recorder->fixture.live_natives = libraries_natives(subject->libraries);
+        recorder->fixture.live_memory = target_memory(target);
+        recorder->fixture.live_natives = libraries_natives(target_libraries(target));
         replayer_init(&recorder->replayer, &recorder->fixture);
     }
     snapshot_decode(&snapshot, encoded);
@@ -97,16 +97,17 @@ static bool keep(struct recorder *recorder, struct subject *subject, const struc
 static void observe(void *context, const struct walked_sample *walked)
 {
     const struct snapshot *snapshot = walked->snapshot;
-    struct subject *subject = walked->subject;
+    struct target *target = walked->target;
     struct recorder *recorder = context;
 
-    if (walked->outcome != WALK_WHOLE || snapshot->stack.size > LARGEST_STACK || !snapshot->thread.size)
+    if (walked->result.outcome != WALK_WHOLE || snapshot->stack.size > LARGEST_STACK ||
+        !snapshot->thread.size)
         return;
     char *stack = collapse(&recorder->profile.names, walked->frames->items, walked->frames->count);
-    char *description = describe_sample(subject, snapshot, stack);
+    char *description = describe_sample(target, snapshot, stack);
     vector_for_each (wanted, &recorder->wanted) {
         if (regexec(&wanted->pattern, description, 0, NULL, 0) == 0 &&
-            keep(recorder, subject, snapshot, wanted->name, stack)) {
+            keep(recorder, target, snapshot, wanted->name, stack)) {
             regfree(&wanted->pattern);
             *wanted = recorder->wanted.items[--recorder->wanted.count];
             break;
@@ -129,16 +130,12 @@ int main(int argc, char **argv)
         vector_push(&recorder.wanted, wanted);
     }
     fixture_init(&recorder.fixture, ARCH_HOST);
-    struct recording *recording = recording_new(
-        &recorder.profile,
-        &(struct recording_options){.events = {{{.kind = EVENT_CPU,
-                                                 .unit = UNIT_NANOSECONDS,
-                                                 .interval = strtoull(argv[3], NULL, 10) * MICROSECOND,
-                                                 .name = "cpu"}},
-                                               1},
-                                    .observe = observe,
-                                    .observer_context = &recorder});
-    if (recording_add_jvm(recording, (pid_t)strtol(argv[1], NULL, 10)) || recording_start(recording))
+    struct recording_options options = {.observe = observe, .observer_context = &recorder};
+    event_table_choose("cpu", &options.events);
+    options.events.items[0].interval = strtoull(argv[3], NULL, 10) * MICROSECOND;
+    struct recording *recording = recording_new(&recorder.profile, &options);
+    if (!recording || target_set_add_jvm(recording_targets(recording), (pid_t)strtol(argv[1], NULL, 10)) ||
+        recording_start(recording))
         return EXIT_FAILURE;
 
     uint64_t end = clock_now() + strtoull(argv[2], NULL, 10) * SECOND;

@@ -162,13 +162,27 @@ def record(*arguments, seconds=1, interval_us=500, **options):
         )
 
 
+def record_enough(pattern, samples, *arguments, **options):
+    """Records again until so many samples match. A JVM gets less of the CPU while other tests run."""
+    whole = record(*arguments, **options)
+    for _ in range(5):
+        if whole.count(pattern) >= samples:
+            break
+        part = record(*arguments, **options)
+        counts = {
+            name: whole.stats[name] + part.stats[name] for name in ("samples", "whole", "broken", "lost")
+        }
+        whole = Profile(whole.text + part.text, counts, whole.messages + part.messages)
+    return whole
+
+
 @contextlib.contextmanager
 def recorded(*arguments, **options):
     """Yields a list that gets the profile of what happens meanwhile."""
     with tempfile.TemporaryDirectory() as directory:
         output, stats, result = Path(directory, "out.collapsed"), Path(directory, "stats"), []
         with recording("-f", output, "--stats", stats, *arguments, **options) as hotwalk:
-            time.sleep(0.2)  # for the first survey
+            time.sleep(0.2)  # for the first scan
             yield result
             hotwalk.terminate()
             assert hotwalk.wait() == 0

@@ -1,7 +1,7 @@
 /* Prints where a thread of musl_threads keeps its object, from its thread pointer. Usage: find-slot PID TID
  * POINTER */
 #include "hotspot/threads.h"
-#include "target/process.h"
+#include "process/process.h"
 
 int main(int argc, char **argv)
 {

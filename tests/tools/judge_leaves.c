@@ -6,8 +6,9 @@
 #include <jansson.h>
 
 #include "base/clock.h"
-#include "output/labels.h"
-#include "pipeline/recording.h"
+#include "events/table.h"
+#include "output/frame_text.h"
+#include "record/recording.h"
 #include "tests/tools/hidden_records.h"
 #include "tests/tools/leaf_examples.h"
 
@@ -41,7 +42,7 @@ static void print_names(struct judge *judge)
     char key[16];
 
     map_for_each (struct frame, frame, &judge->seen) {
-        char *name = label_name(&judge->profile.names, frame);
+        char *name = frame_text_name(&judge->profile.names, frame);
         snprintf(key, sizeof(key), "%u", frame->function);
         json_object_set_new(names, key, json_string(name));
         free(name);
@@ -51,15 +52,15 @@ static void print_names(struct judge *judge)
     json_decref(names);
 }
 
-static bool attach(struct judge *judge, struct subject *subject)
+static bool attach(struct judge *judge, struct target *target)
 {
-    struct natives *natives = libraries_natives(subject->libraries);
+    struct natives *natives = libraries_natives(target_libraries(target));
     char problem[LAYOUT_PROBLEM_SIZE];
 
-    judge->jvm = jvm_attach(ARCH_HOST, &subject->process.memory, natives, &judge->profile.names, problem);
+    judge->jvm = jvm_attach(ARCH_HOST, target_memory(target), natives, &judge->profile.names, problem);
     if (!judge->jvm)
         return false;
-    walker_init(&judge->walker, ARCH_HOST, &subject->process.memory, natives, &judge->profile.names);
+    walker_init(&judge->walker, ARCH_HOST, target_memory(target), natives, &judge->profile.names);
     walker_set_jvm(&judge->walker, judge->jvm);
     return true;
 }
@@ -69,9 +70,9 @@ static void observe(void *context, const struct walked_sample *walked)
     struct judge *judge = context;
     uint64_t pc = walked->snapshot->registers.value[REGISTER_PC];
 
-    if (walked->outcome != WALK_WHOLE || !walked->frames->count ||
+    if (walked->result.outcome != WALK_WHOLE || !walked->frames->count ||
         !frame_kind_is_java(names_get_frame(&judge->profile.names, walked->frames->items[0])->kind) ||
-        (!judge->jvm && !attach(judge, walked->subject)))
+        (!judge->jvm && !attach(judge, walked->target)))
         return;
     epochs_begin_sample(&judge->jvm->epochs, walked->snapshot);
     struct blob *blob = code_cache_find(&judge->jvm->code, pc);
@@ -88,7 +89,7 @@ static void observe(void *context, const struct walked_sample *walked)
     printf("],\"inferred\":[");
     print_stack(judge, &judge->frames);
     putchar(']');
-    const struct site *top = map_get(&walked->subject->walker.sites.by_key, site_key(pc, true));
+    const struct site *top = map_get(&target_walker(walked->target)->sites.by_key, site_key(pc, true));
     const struct site *hidden = map_get(&judge->walker.sites.by_key, site_key(pc, true));
     if (top && top->blob && hidden && hidden->is_coarse) {
         if (has_leftover_scope(&judge->jvm->methods, top->blob, blob, pc))
@@ -106,13 +107,12 @@ int main(int argc, char **argv)
     if (argc < 4)
         return EXIT_FAILURE;
     judge.prints_examples = argc > 4;
-    struct recording *recording = recording_new(
-        &judge.profile,
-        &(struct recording_options){
-            .events = {{{EVENT_CPU, UNIT_NANOSECONDS, strtoull(argv[3], NULL, 10) * MICROSECOND, "cpu"}}, 1},
-            .observe = observe,
-            .observer_context = &judge});
-    if (recording_add_jvm(recording, (pid_t)strtol(argv[1], NULL, 10)) || recording_start(recording))
+    struct recording_options options = {.observe = observe, .observer_context = &judge};
+    event_table_choose("cpu", &options.events);
+    options.events.items[0].interval = strtoull(argv[3], NULL, 10) * MICROSECOND;
+    struct recording *recording = recording_new(&judge.profile, &options);
+    if (!recording || target_set_add_jvm(recording_targets(recording), (pid_t)strtol(argv[1], NULL, 10)) ||
+        recording_start(recording))
         return EXIT_FAILURE;
     recording_run(recording, clock_now() + (uint64_t)(strtod(argv[2], NULL) * SECOND), -1);
     print_names(&judge);

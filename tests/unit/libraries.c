@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/memory_limit.h"
@@ -182,29 +183,39 @@ TEST(an_unwind_table_that_names_wild_registers_is_given_up)
     assert_in_range(usage.ru_maxrss, 0, 1 << 20);
 }
 
-static void *allocate_much(void *block)
+enum { MEGABYTE = 1 << 20 };
+
+static void *allocate_much(void *unused)
 {
-    *(void *_Atomic *)block = alloc_zeroed(512, 1 << 20);
-    return NULL;
+    (void)unused;
+    return calloc(64, MEGABYTE);
 }
 
-TEST(another_thread_waits_for_the_limit_on_memory_to_be_lifted)
+TEST(the_limit_on_memory_is_one_threads_own)
 {
-    struct rlimit before = memory_limit_growth(256 << 20);
-    void *_Atomic block = NULL;
+    void *volatile blocks[5];
+    void *elsewhere;
     pthread_t thread;
 
-    assert_int_equal(pthread_create(&thread, NULL, allocate_much, (void *)&block), 0);
-    usleep(100000);
-    assert_null(block);
-    memory_restore_limit(before);
-    pthread_join(thread, NULL);
-    assert_non_null(block);
-    free(block);
+    memory_limit_begin(10 * MEGABYTE);
+    blocks[0] = malloc(4 * MEGABYTE);
+    blocks[0] = realloc(blocks[0], 8 * MEGABYTE);
+    blocks[1] = malloc(4 * MEGABYTE);
+    blocks[2] = calloc(4, MEGABYTE);
+    blocks[3] = realloc(NULL, 4 * MEGABYTE);
+    int error = pthread_create(&thread, NULL, allocate_much, NULL) || pthread_join(thread, &elsewhere);
+    memory_limit_end();
+    blocks[4] = allocate_much(NULL);
+
+    assert_true(!error && elsewhere && blocks[0] && blocks[4]);
+    assert_true(!blocks[1] && !blocks[2] && !blocks[3]);
+    for (size_t i = 0; i < ARRAY_LENGTH(blocks); i++)
+        free(blocks[i]);
+    free(elsewhere);
 }
 
 RUN(cmocka_unit_test(sound_tables_name_every_function),
     cmocka_unit_test(names_that_share_their_bytes_each_count_against_the_limit),
     cmocka_unit_test(a_table_whose_last_name_has_no_end_is_not_used),
     cmocka_unit_test(an_unwind_table_that_names_wild_registers_is_given_up),
-    cmocka_unit_test(another_thread_waits_for_the_limit_on_memory_to_be_lifted))
+    cmocka_unit_test(the_limit_on_memory_is_one_threads_own))

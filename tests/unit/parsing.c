@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "hotspot/methods.h"
-#include "output/labels.h"
-#include "target/discover.h"
+#include "output/frame_text.h"
+#include "process/discover.h"
 
 TEST(times)
 {
@@ -94,8 +94,9 @@ static void assert_label(const char *symbol, const char *expected)
 {
     struct names names = {0};
 
-    assert_text(label_name(&names, names_get_frame(&names, names_plain_frame(&names, FRAME_NATIVE, symbol))),
-                expected);
+    assert_text(
+        frame_text_name(&names, names_get_frame(&names, names_plain_frame(&names, FRAME_NATIVE, symbol))),
+        expected);
     names_free(&names);
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "select/selector.h"
+#include "events/selector.h"
 
 enum { MAX_THREADS = 300 };
 

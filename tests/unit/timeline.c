@@ -2,38 +2,32 @@
 
 #include <math.h>
 
-#include "base/clock.h"
-#include "pipeline/timeline.h"
+#include "events/timeline.h"
+#include "tests/unit/test_profile.h"
 
-enum { STACKS = 3, PID = 7 };
-static const uint64_t START = SECOND, INTERVAL = 10 * MILLISECOND;
+enum { PID = 7 };
+static const uint64_t INTERVAL = 10 * MILLISECOND;
+static const char *const METHODS[] = {"zero", "one", "two"};
 
-static double time_by_stack[STACKS];
-
-static void add(void *context, uint32_t event, const struct observation *observation,
-                struct profile_value value, struct period period)
-{
-    (void)context, (void)event, (void)period;
-    time_by_stack[observation->key.stack] += (double)value.weight;
-}
+static struct test_profile test;
 
 static void begin(struct timeline *timeline, enum timeline_scope scope, size_t per_tick)
 {
-    memset(time_by_stack, 0, sizeof(time_by_stack));
-    *timeline = (struct timeline){.scope = scope,
-                                  .selection.per_tick = per_tick,
-                                  .interval = INTERVAL,
-                                  .add = add,
-                                  .long_absence = SECOND};
+    profile_free(&test.profile);
+    test_profile_open(&test, "wall");
+    *timeline = (struct timeline){
+        .scope = scope, .selection.per_tick = per_tick, .interval = INTERVAL, .accounting = &test.accounting};
     timeline_init(timeline);
-    timeline_start(timeline, START);
 }
 
 static void take(struct timeline *timeline, enum sample_cause cause, uint32_t tid, uint64_t time,
                  stack_id stack, uint32_t weight)
 {
     struct sample sample = {.header.time = time, .cause = cause, .weight = weight, .pid = PID, .tid = tid};
-    timeline_take_sample(timeline, &sample, &(struct observation){.key.stack = stack});
+    struct observation observation =
+        test_profile_observe(&test, METHODS[stack], cause == CAUSE_TIMER ? KERNEL_RUNNING : KERNEL_SLEEPING);
+
+    timeline_take_sample(timeline, &sample, &observation);
 }
 
 static void sleep_for(struct timeline *timeline, uint32_t tid, uint64_t *time, uint64_t length,
@@ -50,7 +44,8 @@ static void sleep_for(struct timeline *timeline, uint32_t tid, uint64_t *time, u
 
 static void assert_time(stack_id stack, uint64_t due, double tolerance)
 {
-    assert_true(fabs(time_by_stack[stack] / (double)due - 1) <= tolerance);
+    assert_true(fabs((double)test_profile_weight(&test, METHODS[stack], ANY_STATE) / (double)due - 1) <=
+                tolerance);
 }
 
 TEST(ticks_do_not_keep_step_with_waits_that_add_up_to_the_interval)
@@ -131,7 +126,75 @@ TEST(in_a_storm_a_thread_adds_up_although_the_timer_misses_it)
     timeline_free(&timeline);
 }
 
-RUN(cmocka_unit_test(in_a_storm_a_thread_adds_up_although_the_timer_misses_it),
+TEST(a_wait_is_split_where_the_thread_is_woken)
+{
+    struct timeline timeline;
+
+    begin(&timeline, TIME_OFF_CPU, 0);
+    take(&timeline, CAUSE_SLEEP, 1, START + 100, 1, 1);
+    timeline_take_event(&timeline, &(struct thread_event){{.type = RECORD_RETURN, .time = START + 1000},
+                                                          .tid = 1,
+                                                          .left_at = START + 100,
+                                                          .woken_at = START + 700});
+    assert_int_equal(test_profile_weight(&test, "one", KERNEL_SLEEPING), 600);
+    assert_int_equal(test_profile_weight(&test, "one", KERNEL_RUNNABLE), 300);
+    timeline_free(&timeline);
+}
+
+TEST(only_the_part_of_a_wait_within_the_recording_counts)
+{
+    struct timeline timeline;
+    uint64_t time = START - 500;
+
+    begin(&timeline, TIME_OFF_CPU, 0);
+    accounting_stop(&test.accounting, START + 2000);
+    sleep_for(&timeline, 1, &time, 1500, 1, 1);
+    sleep_for(&timeline, 1, &time, 5000, 2, 1);
+    assert_time(1, 1000, 0);
+    assert_time(2, 1000, 0);
+    timeline_free(&timeline);
+}
+
+TEST(a_wait_whose_end_was_lost_ends_with_the_next_one_or_the_process)
+{
+    struct timeline timeline;
+
+    begin(&timeline, TIME_OFF_CPU, 0);
+    take(&timeline, CAUSE_SLEEP, 1, START, 1, 1);
+    take(&timeline, CAUSE_SLEEP, 1, START + 300, 2, 1);
+    timeline_forget_process(&timeline, PID + 1, START + 400);
+    timeline_forget_process(&timeline, PID, START + 1000);
+    timeline_settle(&timeline, START + 9000);
+    assert_time(1, 300, 0);
+    assert_time(2, 700, 0);
+    assert_int_equal(timeline.threads.count, 0);
+    timeline_free(&timeline);
+}
+
+TEST(a_wait_is_divided_between_the_periods_that_it_spans)
+{
+    struct timeline timeline;
+    struct merger merger;
+    struct profile old;
+
+    begin(&timeline, TIME_OFF_CPU, 0);
+    take(&timeline, CAUSE_SLEEP, 1, START, 1, 1);
+    timeline_settle(&timeline, START + 400);
+    assert_time(1, 400, 0);
+    test_profile_rotate(&test, &old, &merger);
+    timeline_carry(&timeline, &merger);
+    merger_close(&merger);
+    profile_free(&old);
+    timeline_settle(&timeline, START + 1000);
+    assert_time(1, 600, 0);
+    timeline_free(&timeline);
+}
+
+RUN(cmocka_unit_test(a_wait_is_split_where_the_thread_is_woken),
+    cmocka_unit_test(only_the_part_of_a_wait_within_the_recording_counts),
+    cmocka_unit_test(a_wait_whose_end_was_lost_ends_with_the_next_one_or_the_process),
+    cmocka_unit_test(a_wait_is_divided_between_the_periods_that_it_spans),
+    cmocka_unit_test(in_a_storm_a_thread_adds_up_although_the_timer_misses_it),
     cmocka_unit_test(ticks_do_not_keep_step_with_waits_that_add_up_to_the_interval),
     cmocka_unit_test(a_limit_remembers_no_thread_that_only_the_timer_has_hit),
     cmocka_unit_test(the_unsampled_waits_of_short_threads_go_to_the_sampled_waits_of_others))

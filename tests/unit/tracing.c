@@ -8,7 +8,7 @@
 #include "arch/trace.h"
 #include "base/clock.h"
 #include "native/libraries.h"
-#include "target/mappings.h"
+#include "process/mappings.h"
 
 enum { TRACED_EVERY = 23 };
 
@@ -79,8 +79,8 @@ TEST(libc_decodes_and_traces_as_others_say)
     assert_int_equal(
         cs_open(is_x86_64 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86_64 ? CS_MODE_64 : CS_MODE_ARM, &capstone),
         CS_ERR_OK);
-    struct shelf shelf = {0};
-    struct libraries *libraries = libraries_new(ARCH_HOST, &process, &shelf);
+    struct elf_cache elf_cache = {0};
+    struct libraries *libraries = libraries_new(ARCH_HOST, &process, &elf_cache);
     struct survey survey = {.code = find_libc(&process)};
     cs_insn *theirs = cs_malloc(capstone);
 

@@ -10,26 +10,26 @@
 #include "base/log.h"
 #include "output/quality_text.h"
 
-enum { MAX_PARCELS = 8, PERIODS_UNTIL_UNHEALTHY = 3, GRACE_SECONDS = 10 };
+enum { MAX_QUEUED_PERIODS = 8, PERIODS_UNTIL_UNHEALTHY = 3, GRACE_SECONDS = 10 };
 
-/* What the sampling thread hands over. */
-struct parcel {
+/* One period's results, which the sampling thread queues for the worker. */
+struct finished_period {
     struct profile *profile;
     size_t jvms, frames;
 };
 
 struct agent {
     const struct agent_options *options;
-    int cut_fd, parcel_fd;
+    int end_period_fd, queue_fd;
 
-    pthread_mutex_t lock; /* for these three */
-    VECTOR(struct parcel) parcels;
+    pthread_mutex_t lock; /* guards the next three members */
+    VECTOR(struct finished_period) queue;
     uint64_t skipped;
     bool has_ended;
 
-    /* The worker's own */
+    /* Only the worker thread uses these. */
     struct event_base *base;
-    struct event *arrival;
+    struct event *queue_event;
     struct view_options view;
     struct metrics metrics;
     struct archive archive;
@@ -39,7 +39,7 @@ struct agent {
 
 bool agent_needs_threads(const struct agent_options *options)
 {
-    return options->view.by_thread || options->serve.token_path ||
+    return options->view.by_label[LABEL_THREAD] || options->serve.token_path ||
            (options->archive.directory && options->archive.format->has_threads);
 }
 
@@ -49,18 +49,18 @@ static void note_health(struct agent *agent)
         clock_now() + PERIODS_UNTIL_UNHEALTHY * agent->options->period + GRACE_SECONDS * SECOND;
 }
 
-static void deliver(struct agent *agent, const struct parcel *parcel)
+static void export_period(struct agent *agent, const struct finished_period *finished)
 {
     const struct agent_options *options = agent->options;
     struct view view;
 
     note_health(agent);
-    agent->metrics.facts.events = parcel->profile->facts.events;
-    facts_merge_quality(&agent->metrics.facts, &parcel->profile->facts, ALL_EVENTS);
-    agent->metrics.jvms = parcel->jvms;
-    agent->metrics.known_frames = parcel->frames;
-    view_open(&view, parcel->profile, &agent->view);
-    if (options->archive.directory && parcel->profile->values.count) {
+    agent->metrics.facts.events = finished->profile->facts.events;
+    facts_merge_quality(&agent->metrics.facts, &finished->profile->facts, ALL_EVENTS);
+    agent->metrics.jvms = finished->jvms;
+    agent->metrics.known_frames = finished->frames;
+    view_open(&view, finished->profile, &agent->view);
+    if (options->archive.directory && finished->profile->values.count) {
         *(archive_write(&agent->archive, &view) ? &agent->metrics.failed_files : &agent->metrics.files) += 1;
         agent->view.chunk++;
     }
@@ -68,10 +68,10 @@ static void deliver(struct agent *agent, const struct parcel *parcel)
         server_add(&agent->server, &view);
     view_close(&view);
     if (options->push.url)
-        pusher_add(&agent->pusher, parcel->profile, &options->view, &options->service);
+        pusher_add(&agent->pusher, finished->profile, &options->view, &options->service);
 }
 
-static void take_parcels(evutil_socket_t fd, short events, void *context)
+static void drain_queue(evutil_socket_t fd, short events, void *context)
 {
     struct agent *agent = context;
     eventfd_t count;
@@ -79,27 +79,27 @@ static void take_parcels(evutil_socket_t fd, short events, void *context)
     (void)events;
     eventfd_read(fd, &count);
     pthread_mutex_lock(&agent->lock);
-    __typeof__(agent->parcels) parcels = agent->parcels;
+    __typeof__(agent->queue) queue = agent->queue;
     bool has_ended = agent->has_ended;
-    memset(&agent->parcels, 0, sizeof(agent->parcels));
+    memset(&agent->queue, 0, sizeof(agent->queue));
     agent->metrics.skipped_profiles = agent->skipped;
     pthread_mutex_unlock(&agent->lock);
 
-    vector_for_each (parcel, &parcels) {
-        deliver(agent, parcel);
-        profile_free(parcel->profile);
-        free(parcel->profile);
+    vector_for_each (finished, &queue) {
+        export_period(agent, finished);
+        profile_free(finished->profile);
+        free(finished->profile);
     }
-    vector_free(&parcels);
+    vector_free(&queue);
     if (has_ended && agent->options->push.url)
         pusher_flush(&agent->pusher);
     else if (has_ended)
         event_base_loopexit(agent->base, NULL);
 }
 
-static void *work(void *agent)
+static void *run_worker(void *agent)
 {
-    /* Only sampling is urgent. */
+    /* The worker inherits the sampling thread's raised priority, and does not need it. */
     if (getpriority(PRIO_PROCESS, 0) < 0)
         setpriority(PRIO_PROCESS, 0, 0);
     event_base_dispatch(((struct agent *)agent)->base);
@@ -124,12 +124,12 @@ struct agent *agent_open(const struct agent_options *options)
                             .view = options->view};
     if (!agent->base)
         abort();
-    agent->arrival = event_new(agent->base, agent->parcel_fd, EV_READ | EV_PERSIST, take_parcels, agent);
-    event_add(agent->arrival, NULL);
+    agent->queue_event = event_new(agent->base, agent->queue_fd, EV_READ | EV_PERSIST, drain_queue, agent);
+    event_add(agent->queue_event, NULL);
     agent->server = (struct server){.options = &options->serve,
                                     .metrics = &agent->metrics,
                                     .view = options->view,
-                                    .cut_fd = agent->cut_fd,
+                                    .end_period_fd = agent->end_period_fd,
                                     .base = agent->base};
     note_health(agent);
 
@@ -142,7 +142,8 @@ struct agent *agent_open(const struct agent_options *options)
     return agent;
 }
 
-/* The copy has only the names that it uses, and shares nothing with the recording. */
+/* Queues a copy of the profile for the worker. The copy has only the names that it uses, and shares nothing
+ * with the recording. */
 static void hand_over(struct agent *agent, const struct profile *profile, size_t jvms, bool is_last)
 {
     struct profile *copy = alloc_zeroed(1, sizeof(*copy));
@@ -150,14 +151,15 @@ static void hand_over(struct agent *agent, const struct profile *profile, size_t
     copy->keeps_moments = profile->keeps_moments;
     profile_merge(copy, profile);
     pthread_mutex_lock(&agent->lock);
-    bool is_taken = is_last || agent->parcels.count < MAX_PARCELS;
-    if (is_taken)
-        vector_push(&agent->parcels, (struct parcel){copy, jvms, pool_last_id(&profile->names.frames)});
-    agent->skipped += !is_taken;
+    bool is_queued = is_last || agent->queue.count < MAX_QUEUED_PERIODS;
+    if (is_queued)
+        vector_push(&agent->queue,
+                    (struct finished_period){copy, jvms, pool_last_id(&profile->names.frames)});
+    agent->skipped += !is_queued;
     agent->has_ended = is_last;
     pthread_mutex_unlock(&agent->lock);
-    eventfd_write(agent->parcel_fd, 1);
-    if (!is_taken) {
+    eventfd_write(agent->queue_fd, 1);
+    if (!is_queued) {
         profile_free(copy);
         free(copy);
     }
@@ -166,7 +168,7 @@ static void hand_over(struct agent *agent, const struct profile *profile, size_t
 static void sample(struct agent *agent, struct recording *recording, struct profile *profile, uint64_t end,
                    int signal_fd)
 {
-    int interrupt_fd = descriptors_join(signal_fd, agent->cut_fd);
+    int interrupt_fd = descriptors_join(signal_fd, agent->end_period_fd);
     eventfd_t count;
 
     for (;;) {
@@ -174,10 +176,10 @@ static void sample(struct agent *agent, struct recording *recording, struct prof
         if (recording_run(recording, next < end ? next : end, interrupt_fd) == RECORDING_TARGETS_GONE ||
             descriptor_is_readable(signal_fd) || clock_now() >= end)
             break;
-        eventfd_read(agent->cut_fd, &count);
-        recording_settle(recording);
+        eventfd_read(agent->end_period_fd, &count);
+        recording_flush(recording);
         hand_over(agent, profile, recording_count_jvms(recording), false);
-        recording_renew(recording);
+        recording_rotate(recording);
     }
     close(interrupt_fd);
 }
@@ -188,8 +190,8 @@ int agent_run(struct agent *agent, struct recording *recording, struct profile *
     pthread_t worker;
 
     agent->metrics.jvms = recording_count_jvms(recording);
-    /* It starts after the privileges have been dropped, and so never has them. */
-    int error = pthread_create(&worker, NULL, work, agent);
+    /* The worker starts after the privileges have been dropped, and so never has them. */
+    int error = pthread_create(&worker, NULL, run_worker, agent);
     if (error)
         return log_failure(error, "cannot start a thread: %s; raise the limit on tasks", strerror(error));
     sample(agent, recording, profile, end, signal_fd);
@@ -208,9 +210,9 @@ void agent_close(struct agent *agent)
     server_close(&agent->server);
     pusher_close(&agent->pusher);
     archive_close(&agent->archive);
-    event_free(agent->arrival);
+    event_free(agent->queue_event);
     event_base_free(agent->base);
-    close(agent->cut_fd);
-    close(agent->parcel_fd);
+    close(agent->end_period_fd);
+    close(agent->queue_fd);
     free(agent);
 }

@@ -1,11 +1,13 @@
-/* Continuous profiling. One thread samples, and hands a profile for each period to another, which alone deals
- * with disks and the network. */
+/* The agent profiles continuously, and a slow disk or network must not hold up its sampling. So one thread
+ * samples, and at the end of each period queues a copy of the profile. A worker thread takes the copies and
+ * does all the writing, pushing and serving. If the worker falls too far behind, periods are dropped and
+ * counted. */
 #pragma once
 
 #include "agent/archive.h"
 #include "agent/pusher.h"
 #include "agent/server.h"
-#include "pipeline/recording.h"
+#include "record/recording.h"
 
 struct agent_options {
     uint64_t period;
@@ -20,7 +22,8 @@ struct agent_options {
 struct agent;
 
 bool agent_needs_threads(const struct agent_options *options);
-/* Checks the options and takes the port. Reports what is wrong, and returns NULL. The options must last. */
+/* Checks the options and binds the port. On failure it reports what is wrong and returns NULL. The options
+ * must outlive the agent. */
 struct agent *agent_open(const struct agent_options *options);
 /* Runs until the targets are gone, `signal_fd` is readable or the time is `end`, and then sends what it still
  * holds. */

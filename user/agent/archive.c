@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 
-/* No other file is ever deleted. */
+/* Only files whose names match this pattern are ever deleted. */
 #define DIGITS3 "[0-9][0-9][0-9]"
 #define OWN_NAME "hotwalk-[0-9][0-9]" DIGITS3 DIGITS3 "T" DIGITS3 DIGITS3 "." DIGITS3 "Z.*"
 

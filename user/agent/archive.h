@@ -1,4 +1,6 @@
-/* A directory with a file for each period, kept under a size. */
+/* An agent that writes a file for each period would fill the disk in time. The archive names each file after
+ * its period's start, and deletes the oldest ones when together they exceed a size. It counts the files of
+ * earlier runs too, but never deletes the newest file or one whose name is not of its own pattern. */
 #pragma once
 
 #include "output/destination.h"
@@ -20,5 +22,5 @@ struct archive {
 /* Both report their failures, and return a negative errno. */
 int archive_open(struct archive *archive, const struct archive_options *options);
 int archive_write(struct archive *archive, struct view *view);
-/* Takes all zeros too. */
+/* Also accepts a zeroed archive that was never opened. */
 void archive_close(struct archive *archive);

@@ -1,4 +1,6 @@
-/* What the agent counts about itself. All zeros to begin with. */
+/* An operator needs to see whether the agent is losing samples, or failing to write or push them. The agent
+ * keeps those counts here, and its server prints them for Prometheus. A zeroed struct is the initial
+ * state. */
 #pragma once
 
 #include <event2/buffer.h>

@@ -49,22 +49,26 @@ static void add_label(struct packer *packer, Pyroscope__Series *series, const ch
 }
 
 /* The name by which Pyroscope groups kinds of profile, for the caller to free. */
-static char *metric_name(const struct event *event)
+static char *metric_name(const struct event_spec *event)
 {
-    char *name = alloc_printf("%s", event->kind == EVENT_CPU     ? "process_cpu"
-                                    : event->kind == EVENT_ALLOC ? "memory"
-                                    : event->kind == EVENT_LOCK  ? "mutex"
-                                                                 : event->name);
+    char *name =
+        alloc_printf("%s", event->traits->pyroscope_name ? event->traits->pyroscope_name : event->name);
 
     for (char *at = name; *(at += strspn(at, LABEL_NAME_CHARACTERS));)
         *at = '_';
     return name;
 }
 
+static process_id process_of(const struct profile *profile, const struct profile_key *key)
+{
+    return profile_labels_of(profile, key)->values[LABEL_PROCESS];
+}
+
 static void add_series(struct packer *packer, const struct profile_key *key, struct payload pprof)
 {
     const struct names *names = &packer->profile->names;
-    const struct process_label *process = profile_get_process(packer->profile, key->process);
+    const struct process_label *process =
+        profile_get_process(packer->profile, process_of(packer->profile, key));
     const char *main_name = names_get_string(names, process->name);
     char *metric = metric_name(profile_event_of(packer->profile, key)), pid[16];
 
@@ -105,11 +109,16 @@ static struct payload encode(struct packer *packer, const uint32_t *entries, siz
     part.facts.period.start += packer->part_count * MILLISECOND;
     merger_open(&merger, &part, packer->profile);
     for (size_t i = 0; i < count && part.values.count <= MOST_ENTRIES; i++) {
-        struct profile_key key = *profile_key_at(packer->profile, entries[i]);
+        const struct profile_key *old = profile_key_at(packer->profile, entries[i]);
+        struct label_set labels = *profile_labels_of(packer->profile, old);
         /* Each value of a label makes a series of its own there. */
-        key.thread = packer->options->by_thread ? key.thread : 0;
-        key.process = packer->is_otlp ? key.process : 0;
-        key = merger_key(&merger, &key);
+        labels.values[LABEL_THREAD] =
+            packer->options->by_label[LABEL_THREAD] ? labels.values[LABEL_THREAD] : 0;
+        labels.values[LABEL_PROCESS] = packer->is_otlp ? labels.values[LABEL_PROCESS] : 0;
+        labels = merger_labels(&merger, &labels);
+        struct profile_key key = {
+            merger_stack(&merger, old->stack), profile_intern_labels(&part, &labels),
+            (uint32_t)event_specs_add(&part.facts.events, profile_event_of(packer->profile, old))};
         profile_add(&part, &key, packer->profile->values.items[entries[i]], part.facts.period);
         payload.samples += packer->profile->values.items[entries[i]].samples;
     }
@@ -148,8 +157,9 @@ static int compare_series(const void *a, const void *b, void *profile)
 {
     const struct profile_key *left = profile_key_at(profile, *(const uint32_t *)a),
                              *right = profile_key_at(profile, *(const uint32_t *)b);
-    return left->process != right->process ? (int)left->process - (int)right->process
-                                           : (int)left->event - (int)right->event;
+    int order = (int)process_of(profile, left) - (int)process_of(profile, right);
+
+    return order ? order : (int)left->event - (int)right->event;
 }
 
 static void pack_all(struct packer *packer)

@@ -1,4 +1,5 @@
-/* Turns a profile into the bodies of requests that stay within the receivers' default limits. */
+/* OTLP collectors and Pyroscope refuse requests that are too large. This module encodes a profile as request
+ * bodies, and halves its entries until each part is within the receivers' default limits. */
 #pragma once
 
 #include "output/writers.h"

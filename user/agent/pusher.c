@@ -10,7 +10,7 @@ enum {
     FIRST_BACKOFF_MS = 500,
     LONGEST_BACKOFF_SECONDS = 60,
     LONGEST_RETRY_AFTER_SECONDS = 600,
-    ALL_IS_WELL = 200
+    STATUS_DELIVERED = 200
 };
 
 static void send_next(struct pusher *pusher)
@@ -29,7 +29,7 @@ static void retry(evutil_socket_t fd, short events, void *pusher)
     send_next(pusher);
 }
 
-static void take_out(struct pusher *pusher, size_t index, bool is_delivered)
+static void dequeue(struct pusher *pusher, size_t index, bool is_delivered)
 {
     struct payload *payload = &pusher->queue.items[index];
     struct metrics *metrics = pusher->metrics;
@@ -42,13 +42,14 @@ static void take_out(struct pusher *pusher, size_t index, bool is_delivered)
     memmove(payload, payload + 1, (--pusher->queue.count - index) * sizeof(*payload));
 }
 
-/* OTLP names these. Refused credentials are added, since their file can be mended meanwhile. */
+/* These are the failures that OTLP says to retry. Refused credentials are retried too, since their file can
+ * be corrected meanwhile. */
 static bool is_worth_retrying(int status)
 {
     return !status || status == 401 || status == 408 || status == 429 || (status >= 502 && status <= 504);
 }
 
-/* By chance between half and all of the backoff, so that a fleet does not come back in step. */
+/* Waits a random time between half and all of the backoff, so that many agents do not all retry at once. */
 static void back_off(struct pusher *pusher, uint64_t retry_after)
 {
     pusher->backoff =
@@ -62,11 +63,11 @@ static void back_off(struct pusher *pusher, uint64_t retry_after)
     evtimer_add(pusher->retry, &time);
 }
 
-static void take_reply(void *context, const struct reply *reply)
+static void handle_reply(void *context, const struct reply *reply)
 {
     struct pusher *pusher = context;
     bool is_delivered = reply->status / 100 == 2, retries = !is_delivered && is_worth_retrying(reply->status);
-    int status = is_delivered ? ALL_IS_WELL : reply->status;
+    int status = is_delivered ? STATUS_DELIVERED : reply->status;
 
     if (status != pusher->logged_status && is_delivered)
         log_line("pushing works again");
@@ -80,7 +81,7 @@ static void take_reply(void *context, const struct reply *reply)
         back_off(pusher, reply->retry_after);
     } else {
         pusher->backoff = 0;
-        take_out(pusher, 0, is_delivered);
+        dequeue(pusher, 0, is_delivered);
         send_next(pusher);
     }
 }
@@ -91,9 +92,9 @@ int pusher_open(struct pusher *pusher, struct event_base *base, const struct pus
     *pusher = (struct pusher){options,
                               metrics,
                               base,
-                              receiver_open(base, options, take_reply, pusher),
+                              receiver_open(base, options, handle_reply, pusher),
                               evtimer_new(base, retry, pusher),
-                              .logged_status = ALL_IS_WELL};
+                              .logged_status = STATUS_DELIVERED};
     return pusher->receiver ? 0 : -EINVAL;
 }
 
@@ -106,10 +107,11 @@ void pusher_add(struct pusher *pusher, const struct profile *profile, const stru
                                                                             service);
     for (size_t i = first_new; i < pusher->queue.count; i++)
         pusher->metrics->queued_bytes += pusher->queue.items[i].body.count;
-    /* The oldest go first, but not the one that is under way, nor the latest period's. */
+    /* Drop the oldest requests first, but never the one that is being sent, nor those of the latest
+     * period. */
     for (; pusher->metrics->queued_bytes > pusher->options->queue_size && first_new > pusher->is_sending;
          first_new--)
-        take_out(pusher, pusher->is_sending, false);
+        dequeue(pusher, pusher->is_sending, false);
     send_next(pusher);
 }
 
@@ -128,7 +130,7 @@ void pusher_close(struct pusher *pusher)
     if (!pusher->options)
         return;
     while (pusher->queue.count)
-        take_out(pusher, pusher->queue.count - 1, false);
+        dequeue(pusher, pusher->queue.count - 1, false);
     if (pusher->metrics->dropped_pushes)
         log_line("%" PRIu64 " requests with %" PRIu64 " samples were dropped, and %" PRIu64 " delivered",
                  pusher->metrics->dropped_pushes, pusher->metrics->dropped_samples, pusher->metrics->pushes);

@@ -1,4 +1,7 @@
-/* A bounded queue of requests that rides out an outage, and counts what it gives up. */
+/* The server that receives profiles may be down for a while, and the agent must get through that with bounded
+ * memory. The pusher queues the requests, sends one at a time, and retries with exponential backoff where the
+ * failure may be temporary. When the queue is over its size the oldest requests are dropped. Everything that
+ * is dropped is counted. */
 #pragma once
 
 #include "agent/metrics.h"
@@ -24,5 +27,5 @@ void pusher_add(struct pusher *pusher, const struct profile *profile, const stru
                 const struct service *service);
 /* Ends the event loop once the queue is empty, or after the timeout. */
 void pusher_flush(struct pusher *pusher);
-/* Reports what was never sent. Takes all zeros too. */
+/* Reports what was never sent. Also accepts a zeroed pusher that was never opened. */
 void pusher_close(struct pusher *pusher);

@@ -57,15 +57,19 @@ static void take_url(struct receiver *receiver, const struct evhttp_uri *uri, bo
                                   text_ends_with(prefix, ending) ? "" : ending);
 }
 
-/* The URL is never repeated, since it may hold a password. */
+static bool has_host_and_no_query(const struct evhttp_uri *uri)
+{
+    return evhttp_uri_get_host(uri) && *evhttp_uri_get_host(uri) && !evhttp_uri_get_query(uri);
+}
+
+/* Messages never quote the URL, since it may hold a password. */
 static bool parse_url(struct receiver *receiver, bool *is_secure)
 {
     struct evhttp_uri *uri = evhttp_uri_parse(receiver->options->url);
     const char *scheme = uri && evhttp_uri_get_scheme(uri) ? evhttp_uri_get_scheme(uri) : "";
 
     *is_secure = strcasecmp(scheme, "https") == 0;
-    if ((!*is_secure && strcasecmp(scheme, "http") != 0) || !evhttp_uri_get_host(uri) ||
-        !*evhttp_uri_get_host(uri) || evhttp_uri_get_query(uri))
+    if ((!*is_secure && strcasecmp(scheme, "http") != 0) || !has_host_and_no_query(uri))
         log_line("the receiver's URL is not understood; write it like http://localhost:4040 or "
                  "https://example.com/prefix");
     else if (evhttp_uri_get_userinfo(uri))
@@ -161,7 +165,7 @@ struct receiver *receiver_open(struct event_base *base, const struct push_option
     return receiver;
 }
 
-/* It is a number of seconds, or a date. */
+/* A Retry-After header holds a number of seconds or a date. */
 static uint64_t parse_retry_after(const char *text)
 {
     struct tm date = {0};
@@ -192,8 +196,8 @@ static void describe_failure(struct receiver *receiver)
     ERR_clear_error();
 }
 
-/* The connection cannot be freed from inside its own callback. */
-static void take_reply(struct evhttp_request *request, void *context)
+/* The connection cannot be freed from inside its own callback, so this leaves that to the timer. */
+static void handle_reply(struct evhttp_request *request, void *context)
 {
     struct receiver *receiver = context;
     struct reply *reply = &receiver->reply;
@@ -233,7 +237,7 @@ static struct evhttp_request *new_request(struct receiver *receiver, const char 
                                           const byte_list *body)
 {
     const struct push_options *options = receiver->options;
-    struct evhttp_request *request = evhttp_request_new(take_reply, receiver);
+    struct evhttp_request *request = evhttp_request_new(handle_reply, receiver);
     const char *const headers[][2] = {
         {"Host", receiver->authority},
         {"User-Agent", "hotwalk/" HOTWALK_VERSION},
@@ -256,7 +260,7 @@ void receiver_post(struct receiver *receiver, const byte_list *body)
     const struct push_options *options = receiver->options;
     char *authorization = options->credentials_path ? read_authorization(options->credentials_path) : NULL;
     struct bufferevent *stream = authorization || !options->credentials_path ? open_stream(receiver) : NULL;
-    /* The library's own timeout is for each read, so a reply that trickles would never reach it. */
+    /* libevent's own timeout is for each read, so a reply that arrives slowly would never trigger it. */
     struct timeval timeout = timeval_of(stream ? options->timeout : 0);
 
     receiver->reply = (struct reply){0};

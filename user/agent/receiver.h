@@ -1,4 +1,6 @@
-/* Makes one request at a time to a server that takes profiles. */
+/* This is the HTTP client for the receiver, the Pyroscope or OTLP server that profiles are pushed to. It
+ * handles the URL, TLS, credentials and the timeout, and resolves names without blocking the event loop. It
+ * makes one request at a time and passes the outcome to a callback; retries are left to pusher.h. */
 #pragma once
 
 #include <event2/event.h>

@@ -13,16 +13,16 @@
 #include "base/log.h"
 
 enum {
-    MAX_WISHES = 8,
+    MAX_PENDING_REQUESTS = 8,
     MAX_HEADERS_SIZE = 16 << 10,
     IDLE_SECONDS = 30,
     SHORTEST_TOKEN = 16,
-    USUAL_SECONDS = 30
+    DEFAULT_SECONDS = 30
 };
 enum { STATUS_UNAUTHORIZED = 401, STATUS_FORBIDDEN = 403, STATUS_MISDIRECTED = 421, STATUS_TOO_MANY = 429 };
 
 /* A request for a profile, which is answered once the history reaches its end. */
-struct wish {
+struct pending_request {
     struct evhttp_request *request;
     uint64_t from, to;
     bool is_page;
@@ -49,8 +49,8 @@ static void reply_text(struct evhttp_request *request, int status, const char *t
     reply(request, status, "text/plain; charset=utf-8");
 }
 
-/* A web page can have its own name resolve to this address, but cannot make the browser leave that name out.
- */
+/* Guards against DNS rebinding. A web page can make its own name resolve to this address, but the browser
+ * still sends that name in the Host header. */
 static bool is_host_allowed(const struct server *server, struct evhttp_request *request)
 {
     const char *host = evhttp_request_get_host(request);
@@ -72,7 +72,7 @@ static bool is_same_secret(const char *given, const char *secret)
     return strlen(given) == strlen(secret) && CRYPTO_memcmp(given, secret, strlen(secret)) == 0;
 }
 
-/* A browser asks for it as the password of any user. */
+/* The token comes as a bearer token or, for browsers, as the Basic password of any user. */
 static bool has_token(const struct server *server, struct evhttp_request *request)
 {
     const char *given = evhttp_find_header(evhttp_request_get_input_headers(request), "Authorization");
@@ -87,13 +87,14 @@ static bool has_token(const struct server *server, struct evhttp_request *reques
     return is_right;
 }
 
-static void ask_for_cut(evutil_socket_t fd, short events, void *server)
+static void ask_to_end_period(evutil_socket_t fd, short events, void *server)
 {
     (void)fd, (void)events;
-    eventfd_write(((struct server *)server)->cut_fd, 1);
+    eventfd_write(((struct server *)server)->end_period_fd, 1);
 }
 
-/* Gives `otherwise` if it is absent, and 0 if it is no number of seconds that the history can hold. */
+/* Reads a query parameter in seconds, and returns nanoseconds. Returns `otherwise` if it is absent, and 0 if
+ * it is not a number or is longer than the history. */
 static uint64_t read_seconds(const struct server *server, const struct evkeyvalq *query, const char *name,
                              uint64_t otherwise)
 {
@@ -103,15 +104,16 @@ static uint64_t read_seconds(const struct server *server, const struct evkeyvalq
     return !text ? otherwise : seconds <= server->history.length / SECOND ? seconds * SECOND : 0;
 }
 
-static void take_wish(struct server *server, struct evhttp_request *request, bool is_page)
+static void add_pending_request(struct server *server, struct evhttp_request *request, bool is_page)
 {
     const char *text = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
     struct evkeyvalq query;
     bool is_understood = evhttp_parse_query_str(text ? text : "", &query) == 0;
     bool is_past = is_page || evhttp_find_header(&query, "last");
-    uint64_t usual = is_past || server->history.length < USUAL_SECONDS * SECOND ? server->history.length
-                                                                                : USUAL_SECONDS * SECOND;
-    uint64_t length = read_seconds(server, &query, is_past ? "last" : "seconds", usual),
+    uint64_t default_length = is_past || server->history.length < DEFAULT_SECONDS * SECOND
+                                  ? server->history.length
+                                  : DEFAULT_SECONDS * SECOND;
+    uint64_t length = read_seconds(server, &query, is_past ? "last" : "seconds", default_length),
              now = clock_read(CLOCK_REALTIME);
 
     evhttp_clear_headers(&query);
@@ -120,16 +122,16 @@ static void take_wish(struct server *server, struct evhttp_request *request, boo
                    "give ?seconds=N or ?last=N, in whole seconds and no longer than --history");
         return;
     }
-    struct wish wish = {request, is_past ? now - length : now, is_past ? now : now + length, is_page,
-                        evtimer_new(server->base, ask_for_cut, server)};
+    struct pending_request pending = {request, is_past ? now - length : now, is_past ? now : now + length,
+                                      is_page, evtimer_new(server->base, ask_to_end_period, server)};
     struct timeval wait = timeval_of(length + MILLISECOND);
     if (!is_past)
-        evtimer_add(wish.timer, &wait);
-    vector_push(&server->wishes, alloc_copy(&wish, sizeof(wish)));
-    ask_for_cut(-1, 0, server);
+        evtimer_add(pending.timer, &wait);
+    vector_push(&server->pending, alloc_copy(&pending, sizeof(pending)));
+    ask_to_end_period(-1, 0, server);
 }
 
-static void take_request(struct evhttp_request *request, void *context)
+static void handle_request(struct evhttp_request *request, void *context)
 {
     struct server *server = context;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
@@ -153,14 +155,14 @@ static void take_request(struct evhttp_request *request, void *context)
         add_header(request, "WWW-Authenticate", "Basic realm=\"hotwalk: the token is the password\"");
         reply_text(request, STATUS_UNAUTHORIZED,
                    "give the token as a bearer token, or as the password of any user");
-    } else if (server->wishes.count == MAX_WISHES) {
+    } else if (server->pending.count == MAX_PENDING_REQUESTS) {
         reply_text(request, STATUS_TOO_MANY, "too many profiles are being waited for; try again later");
     } else {
-        take_wish(server, request, strcmp(path, "/") == 0);
+        add_pending_request(server, request, strcmp(path, "/") == 0);
     }
 }
 
-/* Out of descriptors, the listener would otherwise spin. */
+/* When accept fails for lack of descriptors, the listener would spin without this pause. */
 static void pause_listening(struct evconnlistener *listener, void *context)
 {
     (void)listener, (void)context;
@@ -207,20 +209,22 @@ int server_open(struct server *server)
                            "'openssl rand -hex 16'",
                            token_path, SHORTEST_TOKEN);
     server->history.length = server->options->history;
-    /* What is kept has been filtered and trimmed, and the page has menus for the rest. */
-    server->view = (struct view_options){.by_process = server->view.by_process, .with_all_frames = true};
+    /* The periods in the history are already filtered and trimmed, and the page has menus for the other
+     * options. */
+    server->view = (struct view_options){.by_label[LABEL_PROCESS] = server->view.by_label[LABEL_PROCESS],
+                                         .with_all_frames = true};
     server->http = evhttp_new(server->base);
     evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET);
     evhttp_set_max_headers_size(server->http, MAX_HEADERS_SIZE);
     evhttp_set_max_body_size(server->http, 0);
     evhttp_set_timeout(server->http, IDLE_SECONDS);
-    evhttp_set_gencb(server->http, take_request, server);
+    evhttp_set_gencb(server->http, handle_request, server);
     return bind_address(server);
 }
 
-static void grant(struct server *server, const struct wish *wish)
+static void answer_pending_request(struct server *server, const struct pending_request *pending)
 {
-    struct profile profile = {.keeps_moments = wish->is_page};
+    struct profile profile = {.keeps_moments = pending->is_page};
     struct view view;
     char *bytes;
     size_t size;
@@ -228,22 +232,23 @@ static void grant(struct server *server, const struct wish *wish)
 
     if (!stream)
         abort();
-    history_recall(&server->history, wish->from, wish->to, &profile);
+    history_read(&server->history, pending->from, pending->to, &profile);
     view_open(&view, &profile, &server->view);
-    (wish->is_page ? write_page : write_pprof)(stream, &view);
+    (pending->is_page ? write_page : write_pprof)(stream, &view);
     fclose(stream);
-    evbuffer_add(evhttp_request_get_output_buffer(wish->request), bytes, size);
-    reply(wish->request, HTTP_OK, wish->is_page ? "text/html; charset=utf-8" : "application/octet-stream");
+    evbuffer_add(evhttp_request_get_output_buffer(pending->request), bytes, size);
+    reply(pending->request, HTTP_OK,
+          pending->is_page ? "text/html; charset=utf-8" : "application/octet-stream");
     free(bytes);
     view_close(&view);
     profile_free(&profile);
 }
 
-static void drop_wish(struct server *server, size_t index)
+static void remove_pending_request(struct server *server, size_t index)
 {
-    event_free(server->wishes.items[index]->timer);
-    free(server->wishes.items[index]);
-    server->wishes.items[index] = server->wishes.items[--server->wishes.count];
+    event_free(server->pending.items[index]->timer);
+    free(server->pending.items[index]);
+    server->pending.items[index] = server->pending.items[--server->pending.count];
 }
 
 void server_add(struct server *server, struct view *view)
@@ -253,27 +258,28 @@ void server_add(struct server *server, struct view *view)
     if (!server->token)
         return;
     history_add(&server->history, view);
-    for (size_t i = server->wishes.count; i--;) {
-        const struct wish *wish = server->wishes.items[i];
-        if (wish->to <= period->start + period->length) {
-            grant(server, wish);
-            drop_wish(server, i);
-        } else if (!evtimer_pending(wish->timer, NULL)) {
-            /* The loop's clock is coarse, so the period may have ended just short. */
-            evtimer_add(wish->timer, &(struct timeval){.tv_usec = 10000});
+    for (size_t i = server->pending.count; i--;) {
+        const struct pending_request *pending = server->pending.items[i];
+        if (pending->to <= period->start + period->length) {
+            answer_pending_request(server, pending);
+            remove_pending_request(server, i);
+        } else if (!evtimer_pending(pending->timer, NULL)) {
+            /* The event loop's clock is coarse, so the period may have ended just too early. Ask again
+             * shortly. */
+            evtimer_add(pending->timer, &(struct timeval){.tv_usec = 10000});
         }
     }
 }
 
 void server_close(struct server *server)
 {
-    while (server->wishes.count) {
-        reply_text(server->wishes.items[0]->request, HTTP_SERVUNAVAIL, "the agent is stopping");
-        drop_wish(server, 0);
+    while (server->pending.count) {
+        reply_text(server->pending.items[0]->request, HTTP_SERVUNAVAIL, "the agent is stopping");
+        remove_pending_request(server, 0);
     }
     if (server->http)
         evhttp_free(server->http);
-    vector_free(&server->wishes);
+    vector_free(&server->pending);
     history_free(&server->history);
     free(server->token);
 }

@@ -1,5 +1,5 @@
-/* Allocation that does not return NULL. Every size that comes from a target is bounded before it gets here.
- */
+/* These allocation functions abort when memory runs out, so callers never check for NULL. Every size that
+ * comes from a target must be bounded before it gets here. */
 #pragma once
 
 #include <stddef.h>

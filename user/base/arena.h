@@ -1,4 +1,5 @@
-/* Many small blocks that are freed together. All zeros is an empty one. */
+/* An arena serves many small allocations that are all freed at the same time. It cuts them from larger
+ * blocks, and frees only those. A zeroed struct is an empty arena. */
 #pragma once
 
 #include "base/vector.h"

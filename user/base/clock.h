@@ -1,3 +1,5 @@
+/* Times and durations are 64-bit counts of nanoseconds. This header has the units, and reads the system's
+ * clocks in that form. */
 #pragma once
 
 #include <stdint.h>

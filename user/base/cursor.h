@@ -1,4 +1,6 @@
-/* Reads untrusted little-endian bytes. Reading past the end gives zeros and is remembered. */
+/* Bytes that were copied from a target may be cut short or corrupt. A cursor reads little-endian integers
+ * from them and checks the bounds. A read past the end gives zero and sets `overran`, so a parser need only
+ * check once, when it is done. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,3 +1,5 @@
+/* These helpers let a loop be interrupted through file descriptors. One tests a descriptor without blocking,
+ * and the other combines two into one that can be waited for. */
 #pragma once
 
 #include <poll.h>

@@ -1,4 +1,5 @@
-/* Messages for the user, one line each, on standard error. */
+/* Messages for the user go to standard error, one line each. They may quote names that a target has chosen,
+ * so they are made printable first. */
 #pragma once
 
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,4 +1,5 @@
-/* A hash table from integers to pointers, probed once per frame of every walk. All zeros is an empty one. */
+/* This is a hash table from 64-bit integers to pointers that are not NULL. It is probed once for each frame
+ * of every walk, so it uses linear probing and its lookups are inline. A zeroed struct is an empty map. */
 #pragma once
 
 #include <stddef.h>

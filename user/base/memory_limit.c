@@ -1,72 +1,81 @@
 #include "base/memory_limit.h"
 
-#include <pthread.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
 #include <stdbool.h>
-#include <stdio.h>
+#include <stdint.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/clock.h"
+/* The allocator behind ours is reached in the way that each kind of build allows. */
+#if defined(HOTWALK_STATIC)
+#define OURS(name) __wrap_##name /* the Makefile has the linker put these in front */
+#define REAL(name)                                                                                           \
+    ({                                                                                                       \
+        extern __typeof__(name) __real_##name;                                                               \
+        __real_##name;                                                                                       \
+    })
+#elif defined(HOTWALK_SANITIZED)
+#define OURS(name) name
+#define REAL(name)                                                                                           \
+    ({                                                                                                       \
+        extern __typeof__(name) __interceptor_##name;                                                        \
+        __interceptor_##name;                                                                                \
+    })
+#else
+#define OURS(name) name
+#define REAL(name)                                                                                           \
+    ({                                                                                                       \
+        static __typeof__(name) *_Atomic next;                                                               \
+        next ? next : (next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name));                                  \
+    })
+#endif
 
-enum { RECENT_MS = 100 };
+/* These run before a sanitizer has set itself up. */
+#define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
 
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static rlim_t data_size;
-static uint64_t data_size_expires_at;
+__typeof__(malloc) OURS(malloc);
+__typeof__(calloc) OURS(calloc);
+__typeof__(realloc) OURS(realloc);
 
-/* Gives 0 if it cannot be read. */
-static rlim_t read_data_size(void)
+static _Thread_local size_t allowance = SIZE_MAX;
+
+void memory_limit_begin(size_t bytes)
 {
-    enum { DATA_FIELD = 6 };
-    FILE *file = fopen("/proc/self/statm", "re");
-    char line[256] = "", *at = line;
-    rlim_t pages = 0;
-
-    if (file && fgets(line, sizeof(line), file))
-        for (int field = 1; field <= DATA_FIELD; field++)
-            pages = strtoull(at, &at, 10);
-    if (file)
-        fclose(file);
-    return pages * (rlim_t)getpagesize();
+    allowance = bytes;
 }
 
-static struct rlimit limit_growth(size_t bytes, bool may_be_stale)
+void memory_limit_end(void)
 {
-    struct rlimit before = {RLIM_INFINITY, RLIM_INFINITY};
-    uint64_t now = clock_now();
+    allowance = SIZE_MAX;
+}
 
-    memory_hold_off_limits();
-    if (!may_be_stale || now >= data_size_expires_at) {
-        data_size = read_data_size();
-        data_size_expires_at = now + RECENT_MS * MILLISECOND;
+UNCHECKED static bool is_allowed(size_t bytes)
+{
+    if (allowance == SIZE_MAX)
+        return true;
+    if (bytes > allowance) {
+        errno = ENOMEM;
+        return false;
     }
-    if (getrlimit(RLIMIT_DATA, &before) == 0 && data_size && data_size + bytes < before.rlim_cur)
-        setrlimit(RLIMIT_DATA, &(struct rlimit){data_size + bytes, before.rlim_max});
-    return before;
+    allowance -= bytes;
+    return true;
 }
 
-struct rlimit memory_limit_growth(size_t bytes)
+UNCHECKED void *OURS(malloc)(size_t size)
 {
-    return limit_growth(bytes, false);
+    return is_allowed(size) ? REAL(malloc)(size) : NULL;
 }
 
-struct rlimit memory_limit_recent_growth(size_t bytes)
+UNCHECKED void *OURS(calloc)(size_t count, size_t size)
 {
-    return limit_growth(bytes, true);
+    /* The real one refuses a product that overflows. */
+    return is_allowed(count * size) ? REAL(calloc)(count, size) : NULL;
 }
 
-void memory_restore_limit(struct rlimit before)
+UNCHECKED void *OURS(realloc)(void *block, size_t size)
 {
-    setrlimit(RLIMIT_DATA, &before);
-    memory_allow_limits();
-}
+    size_t had = allowance == SIZE_MAX ? 0 : malloc_usable_size(block);
 
-void memory_hold_off_limits(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-void memory_allow_limits(void)
-{
-    pthread_mutex_unlock(&lock);
+    return is_allowed(size > had ? size - had : 0) ? REAL(realloc)(block, size) : NULL;
 }

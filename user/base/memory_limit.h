@@ -1,15 +1,11 @@
-/* Makes allocation fail for a while, once the process has grown by so much. */
+/* libelf and libdw allocate as much as a file tells them to, and a target's files are untrusted. They take no
+ * allocator of their caller's. So hotwalk defines malloc, calloc and realloc in front of the real ones, and
+ * can make them fail for a thread that has asked for too much. Other threads are not affected. */
 #pragma once
 
 #include <stddef.h>
-#include <sys/resource.h>
 
-/* Returns the limit that there was. */
-struct rlimit memory_limit_growth(size_t bytes);
-/* The same, but cheap: the growth may count from a tenth of a second ago. */
-struct rlimit memory_limit_recent_growth(size_t bytes);
-void memory_restore_limit(struct rlimit before);
-
-/* The limit is the whole process's. Between these two, no other thread has one in force. */
-void memory_hold_off_limits(void);
-void memory_allow_limits(void);
+/* Between these two, the calling thread may allocate so many bytes in all. It must not use base/alloc.h
+ * meanwhile, which ends the process when it fails. */
+void memory_limit_begin(size_t bytes);
+void memory_limit_end(void);

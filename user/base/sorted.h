@@ -1,4 +1,5 @@
-/* Arrays whose items begin with a uint64_t address, kept in the order of that address. */
+/* Symbols, mappings and code blobs are all looked up by an address that lies inside them. These helpers sort
+ * and binary-search any array whose items begin with a uint64_t address. */
 #pragma once
 
 #include <stddef.h>

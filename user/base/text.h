@@ -1,4 +1,6 @@
-/* Untrusted bytes to UTF-8. Each function returns a string for the caller to free. */
+/* Names that come from a target or a file are untrusted, and may be in Latin-1, UTF-16 or the JVM's modified
+ * UTF-8. These functions convert them to valid UTF-8, and can replace the characters that would disturb a
+ * terminal or an output format. Each string that is returned is for the caller to free. */
 #pragma once
 
 #include <stdbool.h>

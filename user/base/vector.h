@@ -1,4 +1,5 @@
-/* A typed array that grows. All zeros is an empty one. */
+/* VECTOR(type) declares a typed array that grows on demand, and the macros below work on any such array. A
+ * zeroed vector is empty. */
 #pragma once
 
 #include <string.h>

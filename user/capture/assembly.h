@@ -1,4 +1,4 @@
-/* Puts the pieces that precede a sample back together.
+/* Memory that does not fit into a sample comes ahead of it in pieces, which are put back together here.
  *
  * Several snapshots can be under way at once, even on one CPU: the timer may interrupt a probe, and a probe
  * may be preempted. So pieces are gathered by their snapshot's id, and the sample says how many there must

@@ -1,4 +1,5 @@
-/* The kernel's events, by the names that perf gives them. */
+/* Users name the kernel's events as perf does, but perf_event_open wants numbers. This finds those for a
+ * counter or a tracepoint, and lists the ones that this machine has. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* What the running kernel offers, and what hotwalk may do with it. */
+/* A recording can fail for many reasons that lie with the kernel: privileges, BTF, its version, its settings.
+ * These functions check each one and name the cure, for recordings and for `doctor` alike. */
 #pragma once
 
 #include <stdbool.h>

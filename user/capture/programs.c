@@ -1,27 +1,56 @@
 #include "capture/programs.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
-#include <sched.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/text.h"
+#include "base/vector.h"
+#include "capture/counters.h"
 #include "capture/kernel.h"
+#include "capture/skeleton.h"
+#include "capture/timer_schedule.h"
 
 enum {
     RING_BYTES_PER_CPU = 2 << 20,
     SMALLEST_RING = 8 << 20,
     LARGEST_RING = 256 << 20,
     MAX_THREADS = 1 << 16,
-    MAX_METERS = 1 << 14,
     MAX_CANDIDATES = 1 << 12
+};
+
+struct attachment {
+    const struct bpf_program *program;
+    struct bpf_link *link; /* NULL until the start */
+    pid_t pid;             /* of a probe; otherwise 0 */
+};
+
+struct programs {
+    struct capture_bpf *bpf;
+    const char *btf_path;
+    size_t cpu_count;
+    bool is_modern;
+    VECTOR(struct attachment) attachments;
+    VECTOR(struct counter) counters;
+    uint32_t hotplug_steps; /* BPF's count when the counters were opened */
+    struct counter timer;
+    struct timer_schedule schedule;
 };
 
 static int print_library_message(enum libbpf_print_level level, const char *format, va_list arguments)
 {
     return level == LIBBPF_WARN && getenv("HOTWALK_DEBUG") ? vfprintf(stderr, format, arguments) : 0;
+}
+
+static int refuse_programs(int error)
+{
+    return log_failure(error,
+                       "the kernel refused the BPF program: %s; it needs Linux 5.10 or later, without "
+                       "lockdown or a seccomp filter against bpf(). HOTWALK_DEBUG=1 shows the details",
+                       strerror(error));
 }
 
 static uint32_t ring_size(size_t cpu_count)
@@ -33,267 +62,204 @@ static uint32_t ring_size(size_t cpu_count)
     return size;
 }
 
-/* The form of a program that suits this kernel. */
-static struct bpf_program *form_of(const struct programs *programs, const char *name)
+static struct bpf_program *find_program(const struct programs *programs, const char *name)
 {
-    char full_name[64];
+    char *legacy_name = alloc_printf("%s_legacy", name);
+    struct bpf_program *legacy =
+        programs->is_modern ? NULL : bpf_object__find_program_by_name(programs->bpf->obj, legacy_name);
 
-    snprintf(full_name, sizeof(full_name), "%s%s", name, programs->is_modern ? "" : "_legacy");
-    return bpf_object__find_program_by_name(programs->bpf->obj, full_name);
+    free(legacy_name);
+    return legacy ? legacy : bpf_object__find_program_by_name(programs->bpf->obj, name);
 }
 
-static struct bpf_program *other_program(const struct programs *programs, enum source_kind kind, size_t slot)
+static void configure_for_any_recording(struct programs *programs)
 {
-    char name[32];
-
-    snprintf(name, sizeof(name), "on_%s_%zu", (const char *[]){"counter", "tracepoint", "function"}[kind],
-             slot);
-    return form_of(programs, name);
-}
-
-/* Only these events tell the wait for a CPU from the wait before it. */
-static bool needs_wakeups(const struct capture_options *options)
-{
-    return options->duties.follows_switches && options->duties.samples_every_switch;
-}
-
-static bool samples_allocations(const struct capture_options *options)
-{
-    return pace_of(&options->duties, CAUSE_ALLOCATION)->interval;
-}
-
-static struct bpf_program *probe_program(const struct programs *programs, enum probe_kind kind)
-{
-    static const char *const names[] = {[PROBE_ALLOCATION] = "on_allocation",
-                                        [PROBE_THREAD_START] = "on_java_thread_start",
-                                        [PROBE_THREAD_EXIT] = "on_java_thread_exit",
-                                        [PROBE_EXCEPTION] = "on_exception"};
-
-    return kind >= PROBE_OTHER ? other_program(programs, SOURCE_FUNCTION, kind - PROBE_OTHER)
-                               : form_of(programs, names[kind]);
-}
-
-static void choose_programs(const struct programs *programs, const struct capture_options *options)
-{
-    const struct duties *duties = &options->duties;
+    struct capture_bpf *bpf = programs->bpf;
     struct bpf_program *program;
 
-    bpf_object__for_each_program (program, programs->bpf->obj)
+    bpf_object__for_each_program (program, bpf->obj)
         bpf_program__set_autoload(program, false);
-    bpf_program__set_autoload(form_of(programs, "on_timer"), options->interval);
-    bpf_program__set_autoload(form_of(programs, "on_switch"), duties->follows_switches);
-    bpf_program__set_autoload(form_of(programs, "survey"), kernel_has_own_btf());
-    for (enum probe_kind kind = PROBE_ALLOCATION; kind <= PROBE_THREAD_EXIT; kind++)
-        bpf_program__set_autoload(probe_program(programs, kind), samples_allocations(options));
-    bpf_program__set_autoload(form_of(programs, "on_watchpoint"), programs->bpf->rodata->has_watchpoints);
-    bpf_program__set_autoload(probe_program(programs, PROBE_EXCEPTION),
-                              pace_of(duties, CAUSE_EXCEPTION)->interval);
-    bpf_program__set_autoload(programs->bpf->progs.name_kernel_function, programs->is_modern);
-    bpf_program__set_autoload(programs->bpf->progs.on_hotplug, true);
-    bpf_program__set_autoload(programs->bpf->progs.on_wakeup, needs_wakeups(options));
-    bpf_program__set_autoload(programs->bpf->progs.on_fork, options->finds_candidates);
-    for (size_t slot = 0; slot < options->other_count; slot++)
-        bpf_program__set_autoload(other_program(programs, options->others[slot].kind, slot), true);
-}
+    programs_enable_attached(programs, "on_hotplug");
+    if (kernel_has_own_btf())
+        programs_enable_attached(programs, "scan_tasks");
+    if (programs->is_modern)
+        programs_enable(programs, "name_kernel_function");
 
-static int load(struct programs *programs, const struct capture_options *options)
-{
-    LIBBPF_OPTS(bpf_object_open_opts, open_options, .btf_custom_path = options->btf_path);
-    struct capture_bpf *bpf = programs->bpf = capture_bpf__open_opts(&open_options);
-    const struct duties *duties = &options->duties;
-
-    if (!bpf)
-        return -errno;
-    bpf->rodata->has_watchpoints = samples_allocations(options) && watchpoints_are_available();
-    choose_programs(programs, options);
     bpf_map__set_max_entries(bpf->maps.ring, ring_size(programs->cpu_count));
-    bpf_map__set_max_entries(bpf->maps.switch_states, duties->follows_switches ? MAX_THREADS : 1);
-    bpf_map__set_max_entries(bpf->maps.meters, samples_allocations(options) ? MAX_METERS : 1);
-    /* Each sample in the ring may have an entry, and none is smaller than a piece. */
-    bpf_map__set_max_entries(bpf->maps.final_classes, bpf->rodata->has_watchpoints
-                                                          ? 2 * (ring_size(programs->cpu_count) / PIECE_SIZE)
-                                                          : 1);
-    bpf_map__set_max_entries(bpf->maps.candidates, options->finds_candidates ? MAX_CANDIDATES : 1);
-    bpf->rodata->duties = *duties;
     bpf->rodata->ring_size = ring_size(programs->cpu_count);
     /* A kernel that is new enough for FRED gets the older programs only if its BTF comes from a file. */
     bpf->rodata->has_fred_frames =
-        options->btf_path && kernel_btf_has_struct(options->btf_path, "fred_frame");
+        programs->btf_path && kernel_btf_has_struct(programs->btf_path, "fred_frame");
     bpf->rodata->page_size = (uint32_t)getpagesize();
     bpf->rodata->pid_namespace = kernel_pid_namespace();
-    return capture_bpf__load(bpf);
 }
 
-static bool keep(struct programs *programs, struct bpf_link *link)
+struct programs *programs_open(const char *btf_path)
 {
-    if (link)
-        vector_push(&programs->attachments, (struct attachment){.link = link});
-    return link;
-}
+    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = btf_path);
 
-static int refuse_source(const struct source *source, int cpu, int error)
-{
-    if (source->type != PERF_TYPE_SOFTWARE && (error == ENOENT || error == EOPNOTSUPP || error == EINVAL))
-        return log_failure(error, "this machine cannot sample %s; 'hotwalk list' shows what it can",
-                           source->name);
-    return log_failure(error,
-                       "cannot start %s on CPU %d: %s; allow perf_event_open, and keep "
-                       "kernel.perf_event_paranoid under 3 or grant CAP_SYS_ADMIN",
-                       source->name, cpu, strerror(error));
-}
-
-/* Replaces what `event` holds, unless the CPU is offline. */
-static int attach_on_cpu(const struct bpf_program *program, const struct source *source, int cpu,
-                         struct attached_event *event)
-{
-    int fd = catalog_open(source, cpu);
-
-    if (fd < 0)
-        return errno == ENODEV ? 0 : refuse_source(source, cpu, errno);
-    struct bpf_link *fresh = bpf_program__attach_perf_event(program, fd);
-    if (!fresh) {
-        int error = errno;
-        close(fd);
-        return refuse_source(source, cpu, error);
+    libbpf_set_print(print_library_message);
+    if (kernel_require_privileges() || kernel_require_btf(btf_path))
+        return NULL;
+    int cpu_count = libbpf_num_possible_cpus();
+    struct capture_bpf *bpf = cpu_count > 0 ? capture_bpf__open_opts(&options) : NULL;
+    if (!bpf) {
+        refuse_programs(errno);
+        return NULL;
     }
-    bpf_link__destroy(event->link);
-    *event = (struct attached_event){.link = fresh, .fd = fd};
+
+    struct programs *programs = alloc_zeroed(1, sizeof(*programs));
+    *programs = (struct programs){
+        .bpf = bpf, .btf_path = btf_path, .cpu_count = (size_t)cpu_count, .is_modern = kernel_is_modern()};
+    configure_for_any_recording(programs);
+    return programs;
+}
+
+void programs_close(struct programs *programs)
+{
+    if (!programs)
+        return;
+    vector_for_each (attachment, &programs->attachments)
+        bpf_link__destroy(attachment->link);
+    vector_free(&programs->attachments);
+    counter_detach(&programs->timer);
+    vector_for_each (counter, &programs->counters)
+        counter_detach(counter);
+    vector_free(&programs->counters);
+    capture_bpf__destroy(programs->bpf);
+    free(programs);
+}
+
+struct capture_bpf *programs_skeleton(const struct programs *programs)
+{
+    return programs->bpf;
+}
+
+size_t programs_cpu_count(const struct programs *programs)
+{
+    return programs->cpu_count;
+}
+
+struct capture_settings *programs_settings(const struct programs *programs)
+{
+    return &programs->bpf->rodata->settings;
+}
+
+struct bpf_program *programs_enable(struct programs *programs, const char *name)
+{
+    struct bpf_program *program = find_program(programs, name);
+
+    bpf_program__set_autoload(program, true);
+    return program;
+}
+
+void programs_enable_attached(struct programs *programs, const char *name)
+{
+    if (!bpf_program__autoload(find_program(programs, name)))
+        vector_push(&programs->attachments, (struct attachment){.program = programs_enable(programs, name)});
+}
+
+void programs_enable_on(struct programs *programs, const char *name, const struct source *source)
+{
+    vector_push(&programs->counters,
+                (struct counter){programs_enable(programs, name), *source, programs->cpu_count, NULL});
+}
+
+void programs_enable_timer(struct programs *programs, uint64_t interval)
+{
+    const struct source clock = {SOURCE_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, interval,
+                                 "the timer"};
+
+    programs->timer =
+        (struct counter){programs_enable(programs, "on_timer"), clock, programs->cpu_count, NULL};
+    programs->schedule.interval = interval;
+}
+
+void programs_enable_switches(struct programs *programs, bool samples_every_switch)
+{
+    struct capture_settings *settings = programs_settings(programs);
+
+    settings->follows_switches = true;
+    settings->samples_every_switch |= samples_every_switch;
+    /* Only those events tell the wait for a CPU from the wait before it. */
+    if (samples_every_switch)
+        programs_enable_attached(programs, "on_wakeup");
+    programs_enable_attached(programs, "on_switch");
+    bpf_map__set_max_entries(programs->bpf->maps.switch_states, MAX_THREADS);
+}
+
+void programs_enable_candidates(struct programs *programs)
+{
+    programs_enable_attached(programs, "on_fork");
+    bpf_map__set_max_entries(programs->bpf->maps.candidates, MAX_CANDIDATES);
+}
+
+static int attach_by_sections(struct programs *programs)
+{
+    vector_for_each (attachment, &programs->attachments) {
+        int error = (attachment->link = bpf_program__attach(attachment->program)) ? 0 : errno;
+        if (error)
+            return log_failure(error,
+                               "cannot follow the scheduler: %s; use a kernel built with CONFIG_BPF_EVENTS=y",
+                               strerror(error));
+    }
     return 0;
 }
 
-static int attach_counter(const struct programs *programs, const struct counter *counter)
+/* One that fails does not keep the others from a CPU that has come online. */
+static int attach_counters(struct programs *programs, bool stops_at_failure)
 {
-    int error = 0;
+    int error = programs->timer.program ? counter_attach(&programs->timer) : 0;
 
-    for (size_t cpu = 0; !error && cpu < programs->cpu_count; cpu++)
-        error = attach_on_cpu(counter->program, &counter->source, (int)cpu, &counter->events[cpu]);
-    return error;
-}
-
-/* Counters are per CPU and not per thread, so a new thread is followed from its first instruction. A
- * tracepoint runs its program on every CPU, wherever it was opened. */
-static int attach_source(struct programs *programs, const struct bpf_program *program,
-                         const struct source *source)
-{
-    if (source->kind == SOURCE_TRACEPOINT) {
-        struct attached_event event = {0};
-        int error = attach_on_cpu(program, source, sched_getcpu(), &event);
-        keep(programs, event.link);
-        return error;
-    }
-    struct counter counter = {program, *source,
-                              alloc_zeroed(programs->cpu_count, sizeof(struct attached_event))};
-    vector_push(&programs->counters, counter);
-    return attach_counter(programs, &counter);
-}
-
-/* A CPU that was offline has no events, whether it had them before or not. */
-void programs_follow_hotplug(struct programs *programs)
-{
-    uint32_t steps = programs->bpf->bss->hotplug_steps;
-
-    if (steps == programs->hotplug_steps)
-        return;
-    programs->hotplug_steps = steps;
     vector_for_each (counter, &programs->counters)
-        attach_counter(programs, counter);
-}
-
-uint64_t programs_vary_timer(struct programs *programs, uint64_t now)
-{
-    struct timer_schedule *schedule = &programs->timer;
-
-    if (!schedule->interval)
-        return UINT64_MAX;
-    if (now >= schedule->next_restart_at) {
-        struct attached_event *timers = programs->counters.items[0].events;
-        timer_schedule_restart(schedule, now);
-        for (size_t cpu = 0; cpu < programs->cpu_count; cpu++) {
-            if (!timers[cpu].link)
-                continue;
-            timer_schedule_draw(schedule, &timers[cpu].period);
-            ioctl(timers[cpu].fd, PERF_EVENT_IOC_PERIOD, &timers[cpu].period.length);
-        }
-    }
-    return schedule->next_restart_at;
-}
-
-static int attach_to_scheduler(struct programs *programs, const struct capture_options *options)
-{
-    const struct capture_bpf *bpf = programs->bpf;
-
-    if (keep(programs, bpf_program__attach(bpf->progs.on_hotplug)) &&
-        (!options->finds_candidates || keep(programs, bpf_program__attach(bpf->progs.on_fork))) &&
-        (!needs_wakeups(options) || keep(programs, bpf_program__attach(bpf->progs.on_wakeup))) &&
-        (!options->duties.follows_switches ||
-         keep(programs, bpf_program__attach(form_of(programs, "on_switch")))) &&
-        (!kernel_has_own_btf() ||
-         keep(programs, programs->survey = bpf_program__attach(form_of(programs, "survey")))))
-        return 0;
-    int error = errno;
-    return log_failure(error, "cannot follow the scheduler: %s; use a kernel built with CONFIG_BPF_EVENTS=y",
-                       strerror(error));
-}
-
-static int start_watchpoints(struct programs *programs)
-{
-    programs->watchpoints =
-        watchpoints_open(form_of(programs, "on_watchpoint"), programs->bpf->maps.watch_requests);
-    int error = programs->watchpoints ? 0 : errno;
-
-    return error ? log_failure(
-                       error,
-                       "cannot start the threads that set watchpoints for -e alloc: %s; raise the limits "
-                       "on threads and locked memory",
-                       strerror(error))
-                 : 0;
-}
-
-int programs_start(struct programs *programs, const struct capture_options *options)
-{
-    const struct source timer = {SOURCE_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
-                                 options->interval, "the timer"};
-
-    libbpf_set_print(print_library_message);
-    if (kernel_require_privileges() || kernel_require_btf(options->btf_path) ||
-        (options->interval && kernel_require_interval(timer_schedule_shortest_period(options->interval))) ||
-        (options->duties.follows_switches && kernel_require_iterators()))
-        return -EPERM;
-
-    int cpu_count = libbpf_num_possible_cpus();
-    programs->is_modern = kernel_is_modern();
-    programs->cpu_count = cpu_count > 0 ? (size_t)cpu_count : 0;
-    int error = cpu_count > 0 ? load(programs, options) : cpu_count;
-    if (error)
-        return log_failure(-error,
-                           "the kernel refused the BPF program: %s; it needs Linux 5.10 or later, without "
-                           "lockdown or a seccomp filter against bpf(). HOTWALK_DEBUG=1 shows the details",
-                           strerror(-error));
-    error = attach_to_scheduler(programs, options);
-    if (!error && programs->bpf->rodata->has_watchpoints)
-        error = start_watchpoints(programs);
-    programs->timer.interval = options->interval;
-    if (!error && options->interval)
-        error = attach_source(programs, form_of(programs, "on_timer"), &timer);
-    for (size_t slot = 0; !error && slot < options->other_count; slot++)
-        if (options->others[slot].kind != SOURCE_FUNCTION)
-            error = attach_source(programs, other_program(programs, options->others[slot].kind, slot),
-                                  &options->others[slot]);
+        if (!error || !stops_at_failure)
+            error = counter_attach(counter);
     return error;
+}
+
+int programs_start(struct programs *programs)
+{
+    uint64_t interval = programs->schedule.interval;
+
+    if (interval && kernel_require_interval(timer_schedule_shortest_period(interval)))
+        return -ERANGE;
+    if (programs_settings(programs)->follows_switches && kernel_require_iterators())
+        return -ENOTSUP;
+    int error = capture_bpf__load(programs->bpf);
+    if (error)
+        return refuse_programs(-error);
+    error = attach_by_sections(programs);
+    return error ? error : attach_counters(programs, true);
+}
+
+int programs_set_target(struct programs *programs, pid_t pid, const struct target_config *config)
+{
+    return bpf_map__update_elem(programs->bpf->maps.targets, &pid, sizeof(pid), config, sizeof(*config),
+                                BPF_ANY);
+}
+
+void programs_remove_target(struct programs *programs, pid_t pid)
+{
+    bpf_map__delete_elem(programs->bpf->maps.targets, &pid, sizeof(pid), 0);
+}
+
+void programs_forget_candidate(struct programs *programs, pid_t pid)
+{
+    bpf_map__delete_elem(programs->bpf->maps.candidates, &pid, sizeof(pid), 0);
 }
 
 /* The kernel ties a probe to a perf event, and takes it out when the descriptor closes, however hotwalk ends.
  */
-int programs_add_probe(struct programs *programs, pid_t pid, enum probe_kind kind, int fd, uint64_t offset)
+int programs_add_probe(struct programs *programs, pid_t pid, const struct bpf_program *program, int fd,
+                       uint64_t offset)
 {
-    const struct bpf_program *program = probe_program(programs, kind);
     char path[32];
 
     snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
     struct bpf_link *link = bpf_program__attach_uprobe(program, false, pid, path, offset);
     if (!link)
         return -errno;
-    vector_push(&programs->attachments, (struct attachment){link, pid, kind});
+    vector_push(&programs->attachments, (struct attachment){program, link, pid});
     return 0;
 }
 
@@ -314,28 +280,58 @@ static void destroy_aside(struct bpf_link *link)
         pthread_detach(thread);
 }
 
-void programs_remove_probes(struct programs *programs, pid_t pid, enum probe_kind kind)
+void programs_remove_probes(struct programs *programs, pid_t pid, const struct bpf_program *program)
 {
     for (size_t i = programs->attachments.count; i--;) {
         struct attachment *attachment = &programs->attachments.items[i];
-        if (attachment->pid == pid && attachment->probe_kind == kind) {
+        if (attachment->pid == pid && (!program || attachment->program == program)) {
             destroy_aside(attachment->link);
             *attachment = programs->attachments.items[--programs->attachments.count];
         }
     }
 }
 
-void programs_free(struct programs *programs)
+void programs_follow_hotplug(struct programs *programs)
 {
-    watchpoints_close(programs->watchpoints);
-    vector_for_each (attachment, &programs->attachments)
-        bpf_link__destroy(attachment->link);
-    vector_free(&programs->attachments);
-    vector_for_each (counter, &programs->counters) {
-        for (size_t cpu = 0; cpu < programs->cpu_count; cpu++)
-            bpf_link__destroy(counter->events[cpu].link);
-        free(counter->events);
+    uint32_t steps = programs->bpf->bss->hotplug_steps;
+
+    if (steps != programs->hotplug_steps)
+        attach_counters(programs, false);
+    programs->hotplug_steps = steps;
+}
+
+uint64_t programs_vary_timer(struct programs *programs, uint64_t now)
+{
+    struct timer_schedule *schedule = &programs->schedule;
+
+    if (!schedule->interval)
+        return UINT64_MAX;
+    if (now >= schedule->next_restart_at) {
+        timer_schedule_restart(schedule, now);
+        counter_draw_periods(&programs->timer, schedule);
     }
-    vector_free(&programs->counters);
-    capture_bpf__destroy(programs->bpf);
+    return schedule->next_restart_at;
+}
+
+struct bpf_link *programs_task_iterator(const struct programs *programs)
+{
+    const struct bpf_program *program = find_program(programs, "scan_tasks");
+
+    vector_for_each (attachment, &programs->attachments)
+        if (attachment->program == program)
+            return attachment->link;
+    return NULL;
+}
+
+const char *programs_name_kernel_function(struct programs *programs, uint64_t address)
+{
+    LIBBPF_OPTS(bpf_test_run_opts, request, .ctx_in = &address, .ctx_size_in = sizeof(address));
+    char *name = programs->bpf->bss->kernel_name;
+
+    if (!programs->is_modern ||
+        bpf_prog_test_run_opts(bpf_program__fd(programs->bpf->progs.name_kernel_function), &request))
+        return NULL;
+    /* A module's name follows a space. Without a symbol the kernel prints the address, which is secret. */
+    name[text_starts_with(name, "0x") ? 0 : strcspn(name, " ")] = '\0';
+    return name;
 }

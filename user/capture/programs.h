@@ -1,51 +1,66 @@
-/* Chooses the BPF programs for a recording and this kernel, loads them and attaches them. */
+/* All BPF programs are in one object, but a recording loads only those that its events need: each costs time
+ * in the verifier, and some need a newer kernel. So the object is opened first, the events enable programs
+ * and set constants, and then all of it is loaded and attached at once. Nothing is sampled until there is a
+ * target. */
 #pragma once
 
-#include <bpf/libbpf.h>
+#include <sys/types.h>
 
-#include "capture/capture.h"
-#include "capture/timer_schedule.h"
-#include "capture/watchpoints.h"
+#include "bpf/sample.h"
+#include "capture/catalog.h"
 
-#ifdef __clang_analyzer__
-/* The analyzer assumes that libbpf frees nothing, and finds a leak in the generated code. */
-void destroy_skeleton(struct bpf_object_skeleton *skeleton);
-#define bpf_object__destroy_skeleton destroy_skeleton
-#endif
-#include "capture.skel.h"
+struct programs;
+struct bpf_link;
+struct bpf_program;
+struct capture_bpf;
 
-struct attached_event {
-    struct bpf_link *link; /* NULL if there is none */
-    int fd;                /* of the perf event, which the link owns */
-    struct timer_period period;
-};
+/* `btf_path` is NULL for the kernel's own. Reports a failure and returns NULL. */
+struct programs *programs_open(const char *btf_path);
+void programs_close(struct programs *programs);
+/* capture/skeleton.h declares its fields. */
+struct capture_bpf *programs_skeleton(const struct programs *programs);
+size_t programs_cpu_count(const struct programs *programs);
 
-struct counter {
-    const struct bpf_program *program;
-    struct source source;
-    struct attached_event *events; /* by CPU; there is none for one that has not been online */
-};
+/* Before the start */
 
-struct programs {
-    struct capture_bpf *bpf;
-    size_t cpu_count;
-    bool is_modern;
-    VECTOR(struct attachment {
-        struct bpf_link *link;
-        pid_t pid; /* of a probe; otherwise 0 */
-        enum probe_kind probe_kind;
-    }) attachments;
-    struct bpf_link *survey;         /* one of the attachments; NULL on a kernel without its own BTF */
-    VECTOR(struct counter) counters; /* the timer is the first, if there is one */
-    struct timer_schedule timer;
-    struct watchpoints *watchpoints; /* NULL unless they are needed and available */
-    uint32_t hotplug_steps;          /* BPF's count when the counters were opened */
-};
+/* They may be read at any time. */
+struct capture_settings *programs_settings(const struct programs *programs);
+/* Has the program of this name loaded, in the form that suits the kernel, and returns it. */
+struct bpf_program *programs_enable(struct programs *programs, const char *name);
+/* The same for a program that the start attaches to what its section names, */
+void programs_enable_attached(struct programs *programs, const char *name);
+/* and for one that the start attaches to a counter or a tracepoint. The source's name must last. */
+void programs_enable_on(struct programs *programs, const char *name, const struct source *source);
+/* There is one timer. The interval is in nanoseconds of CPU time. */
+void programs_enable_timer(struct programs *programs, uint64_t interval);
+/* Follows the threads off the CPU: at every switch, or else only at those that the settings ask for. */
+void programs_enable_switches(struct programs *programs, bool samples_every_switch);
+/* Has BPF report the processes that may have become JVMs. */
+void programs_enable_candidates(struct programs *programs);
 
-/* Reports what is wrong and returns a negative errno on failure. All zeros may be passed to programs_free. */
-int programs_start(struct programs *programs, const struct capture_options *options);
+/* Reports what is wrong, and returns a negative errno. */
+int programs_start(struct programs *programs);
+
+/* After the start */
+
+int programs_set_target(struct programs *programs, pid_t pid, const struct target_config *config);
+void programs_remove_target(struct programs *programs, pid_t pid);
+/* BPF tells of a candidate only once, until this is called. */
+void programs_forget_candidate(struct programs *programs, pid_t pid);
+
+/* Puts a probe on a function, in this process only. Returns 0 or a negative errno. */
+int programs_add_probe(struct programs *programs, pid_t pid, const struct bpf_program *program, int fd,
+                       uint64_t offset);
+/* Takes out the process's probes that run this program; with NULL, all of them. */
+void programs_remove_probes(struct programs *programs, pid_t pid, const struct bpf_program *program);
+
+/* Extends sampling to the CPUs that have come online since the last call. */
 void programs_follow_hotplug(struct programs *programs);
+/* Gives the timer a new period if one is due, and returns when the next is. */
 uint64_t programs_vary_timer(struct programs *programs, uint64_t now);
-int programs_add_probe(struct programs *programs, pid_t pid, enum probe_kind kind, int fd, uint64_t offset);
-void programs_remove_probes(struct programs *programs, pid_t pid, enum probe_kind kind);
-void programs_free(struct programs *programs);
+
+/* The iterator over tasks; NULL on a kernel without its own BTF. */
+struct bpf_link *programs_task_iterator(const struct programs *programs);
+/* The kernel's own name for the function at an address, until the next call: empty if it has none, and NULL
+ * if this kernel cannot be asked. */
+const char *programs_name_kernel_function(struct programs *programs, uint64_t address);

@@ -1,4 +1,5 @@
-/* Sets the hardware watchpoints that BPF asks for, since BPF cannot do that itself.
+/* BPF picks the addresses at which allocations are to be caught, but cannot set a hardware watchpoint itself.
+ * So it sends requests, which are carried out here.
  *
  * A thread can fill a TLAB in microseconds, so a watchpoint must be in place before the thread goes on. Each
  * CPU therefore has a real-time thread here. A request wakes the one on its own CPU, which takes the place of

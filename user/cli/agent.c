@@ -210,10 +210,10 @@ static int run(struct agent_command *command)
     struct session *session = &command->session;
     struct agent *agent = NULL;
 
-    command->agent.view.by_process |= options_are_for_several(&session->options);
+    command->agent.view.by_label[LABEL_PROCESS] |= options_are_for_several(&session->options);
     command->agent.runs_command = session->options.command;
     command->agent.archive.owner = child_invoking_user();
-    session->options.recording.subjects.names_threads = agent_needs_threads(&command->agent);
+    session->options.recording.targets.names_threads = agent_needs_threads(&command->agent);
     session->profile.keeps_moments =
         command->agent.archive.directory && command->agent.archive.format->has_times;
     bool has_failed =

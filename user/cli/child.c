@@ -47,13 +47,13 @@ static int become_invoking_user(void)
            setuid(user.uid);
 }
 
-static _Noreturn void run_child(int gate, char **arguments)
+static _Noreturn void run_child(int start_socket, char **arguments)
 {
     const char *options = getenv("JAVA_TOOL_OPTIONS");
     sigset_t none;
     char go;
 
-    if (read(gate, &go, 1) != 1)
+    if (read(start_socket, &go, 1) != 1)
         _exit(EXIT_FAILURE);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -66,7 +66,7 @@ static _Noreturn void run_child(int gate, char **arguments)
         execvp(arguments[0], arguments);
 
     int error = errno;
-    send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+    send(start_socket, &error, sizeof(error), MSG_NOSIGNAL);
     _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
@@ -88,7 +88,8 @@ int child_release(struct child *child)
 {
     int error = 0;
 
-    if (send(child->gate, "", 1, MSG_NOSIGNAL) == 1 && read(child->gate, &error, sizeof(error)) == 0)
+    if (send(child->start_socket, "", 1, MSG_NOSIGNAL) == 1 &&
+        read(child->start_socket, &error, sizeof(error)) == 0)
         return 0;
     return log_failure(error ? error : EIO, "cannot run %s: %s; give its full path, since sudo resets PATH",
                        child->name, strerror(error));
@@ -101,9 +102,9 @@ int child_wait(struct child *child, int signal_fd)
     struct signalfd_siginfo signal;
     int status = 0;
 
-    close(child->gate);
+    close(child->start_socket);
     while (polled[0].fd >= 0 && poll(polled, ARRAY_LENGTH(polled), -1) > 0 && !polled[0].revents) {
-        /* What the terminal sends has reached the command too. */
+        /* A signal from the terminal has reached the command too, so it is not passed on. */
         if (read(signal_fd, &signal, sizeof(signal)) == sizeof(signal) && signal.ssi_code != SI_KERNEL)
             kill(child->pid, (int)signal.ssi_signo);
     }

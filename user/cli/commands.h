@@ -1,4 +1,5 @@
-/* Each command gets the arguments that follow its name, and returns the exit status. */
+/* These are the entry points of hotwalk's subcommands. Each gets the arguments that follow its name, and
+ * returns the exit status. */
 #pragma once
 
 typedef int command_main(int argc, char **argv);

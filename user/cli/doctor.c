@@ -5,12 +5,13 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "capture/capture.h"
 #include "capture/kernel.h"
+#include "capture/ring.h"
 #include "capture/watchpoints.h"
 #include "cli/commands.h"
 #include "cli/targets.h"
-#include "pipeline/admission.h"
+#include "targets/admission.h"
+#include "targets/precise.h"
 
 enum { KEY_BTF = 256, SETTING_SIZE = 128 };
 
@@ -21,19 +22,18 @@ struct doctor {
 };
 
 /* Chooses the heading for the messages that follow, which are failures unless said otherwise. */
-static void heading(const char *verdict, const char *subject)
+static void heading(const char *verdict, const char *topic)
 {
     static char prefix[32];
 
-    snprintf(prefix, sizeof(prefix), "%-5s %-13s", verdict, subject);
+    snprintf(prefix, sizeof(prefix), "%-5s %-13s", verdict, topic);
     log_redirect(prefix);
 }
 
-#define say(verdict, subject, ...) (heading(verdict, subject), log_line(__VA_ARGS__))
-#define fail(doctor, subject, ...) ((doctor)->has_failed = true, say("FAIL", subject, __VA_ARGS__))
+#define say(verdict, topic, ...) (heading(verdict, topic), log_line(__VA_ARGS__))
+#define fail(doctor, topic, ...) ((doctor)->has_failed = true, say("FAIL", topic, __VA_ARGS__))
 /* `check` reports its own failure. */
-#define passes(doctor, subject, check)                                                                       \
-    (heading("FAIL", subject), (check) ? true : !((doctor)->has_failed = true))
+#define passes(doctor, topic, check) (heading("FAIL", topic), (check) ? true : !((doctor)->has_failed = true))
 
 static void check_kernel(struct doctor *doctor)
 {
@@ -102,13 +102,17 @@ static void check_perf_settings(struct doctor *doctor)
 /* With no target, the program drops every event. */
 static void check_sampling(struct doctor *doctor)
 {
-    struct capture_options options = {.interval = 10 * MILLISECOND, .btf_path = doctor->btf_path};
-    struct capture *capture = NULL;
+    struct programs *programs = NULL;
 
-    if (doctor->has_failed || !passes(doctor, "sampling", (capture = capture_open(&options))))
+    if (doctor->has_failed || !passes(doctor, "sampling", (programs = programs_open(doctor->btf_path))))
         return;
-    capture_close(capture);
-    say("ok", "sampling", "the BPF program loads and the timers start");
+    struct sample_ring *ring = NULL;
+    programs_enable_timer(programs, 10 * MILLISECOND);
+    if (passes(doctor, "sampling",
+               programs_start(programs) == 0 && (ring = ring_open(programs, &(struct ring_handlers){0}))))
+        say("ok", "sampling", "the BPF program loads and the timers start");
+    ring_close(ring);
+    programs_close(programs);
 }
 
 static void check_watchpoints(const struct doctor *doctor)
@@ -150,15 +154,16 @@ static void describe_jvm(const struct process *process, const struct jvm *jvm)
 static void check_target(struct doctor *doctor)
 {
     struct profile profile = {0};
-    struct shelf shelf = {0};
-    struct subject *subject = NULL;
+    struct elf_cache elf_cache = {0};
+    struct target *target = NULL;
     pid_list pids = {0};
 
     if (passes(doctor, "target", targets_resolve_one(doctor->target, &pids) == 0) &&
         passes(doctor, "target",
-               (subject = admit_jvm(pids.items[0], &profile, &(struct subject_options){.shelf = &shelf})))) {
-        describe_jvm(&subject->process, subject->jvm);
-        subject_close(subject);
+               (target =
+                    admit_jvm(pids.items[0], &profile, &(struct target_options){.elf_cache = &elf_cache})))) {
+        describe_jvm(target_process(target), target_jvm(target));
+        target_close(target);
     }
     vector_free(&pids);
     profile_free(&profile);

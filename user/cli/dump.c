@@ -5,8 +5,8 @@
 #include "capture/kernel.h"
 #include "cli/commands.h"
 #include "cli/targets.h"
+#include "dump/dumper.h"
 #include "output/thread_dump.h"
-#include "pipeline/dumper.h"
 
 enum { KEY_JSON = 256 };
 

@@ -19,22 +19,22 @@ static uint64_t parse_interval(const char *text, enum unit unit)
 }
 
 /* The first event that takes an interval in this unit, or NULL. */
-static const struct event *find_taker(const struct event_list *events, enum unit unit)
+static const struct event_spec *find_taker(const struct event_specs *events, enum unit unit)
 {
-    for (const struct event *event = events->items; event < events->items + events->count; event++)
+    for (const struct event_spec *event = events->items; event < events->items + events->count; event++)
         if (event->unit == unit && event->interval)
             return event;
     return NULL;
 }
 
-static void set_intervals(struct event_list *events, enum unit unit, uint64_t interval)
+static void set_intervals(struct event_specs *events, enum unit unit, uint64_t interval)
 {
     for (size_t i = 0; i < events->count; i++)
         if (events->items[i].unit == unit && events->items[i].interval)
             events->items[i].interval = interval;
 }
 
-static _Noreturn void refuse_for(const struct event *event, const char *text)
+static _Noreturn void refuse_for(const struct event_spec *event, const char *text)
 {
     if (!event->interval)
         refuse("%s takes no interval, since it measures every wait; leave out -i %s", event->name, text);
@@ -46,15 +46,16 @@ static _Noreturn void refuse_for(const struct event *event, const char *text)
 }
 
 /* The event that a value was most likely meant for. "2m" is a size wherever an event takes one. */
-static const struct event *find_meant(const struct event_list *events, const char *text)
+static const struct event_spec *find_meant(const struct event_specs *events, const char *text)
 {
-    const struct event *sized = find_taker(events, UNIT_BYTES), *timed = find_taker(events, UNIT_NANOSECONDS);
+    const struct event_spec *sized = find_taker(events, UNIT_BYTES),
+                            *timed = find_taker(events, UNIT_NANOSECONDS);
 
     if (sized && options_parse_size(text))
         return sized;
     if (timed && options_parse_time(text, 1))
         return timed;
-    for (const struct event *event = events->items; event < events->items + events->count; event++)
+    for (const struct event_spec *event = events->items; event < events->items + events->count; event++)
         if (event->interval)
             return event;
     return events->items;
@@ -62,10 +63,11 @@ static const struct event *find_meant(const struct event_list *events, const cha
 
 /* A bare number goes to the first event that it suits and that has no interval yet, or else to the first that
  * it suits. */
-static const struct event *find_suited(const struct event_list *events, const char *text, choices chosen)
+static const struct event_spec *find_suited(const struct event_specs *events, const char *text,
+                                            choices chosen)
 {
     for (int overrides = 0; overrides <= 1; overrides++)
-        for (const struct event *event = events->items; event < events->items + events->count; event++)
+        for (const struct event_spec *event = events->items; event < events->items + events->count; event++)
             if (event->interval && (overrides || !chosen[event->unit]) && parse_interval(text, event->unit))
                 return event;
     return find_meant(events, text);
@@ -78,16 +80,16 @@ static bool is_bare(const char *text)
 
 void intervals_apply(struct sampling_options *options)
 {
-    struct event_list *events = &options->recording.events;
+    struct event_specs *events = &options->recording.events;
     choices chosen = {0};
 
-    set_intervals(events, UNIT_NANOSECONDS, event_list_timer(events));
+    set_intervals(events, UNIT_NANOSECONDS, event_specs_timer(events));
     /* Values with a unit go first, so that the order of the options does not matter to the bare numbers. */
     for (int takes_bare = 0; takes_bare <= 1; takes_bare++) {
         vector_for_each (text, &options->intervals) {
             if (is_bare(*text) != takes_bare)
                 continue;
-            const struct event *event =
+            const struct event_spec *event =
                 takes_bare ? find_suited(events, *text, chosen) : find_meant(events, *text);
             if (!event->interval || !parse_interval(*text, event->unit))
                 refuse_for(event, *text);
@@ -106,7 +108,7 @@ void intervals_apply(struct sampling_options *options)
 void intervals_require_within(const struct sampling_options *options, uint64_t length, const char *what,
                               const char *cure)
 {
-    uint64_t interval = event_list_timer(&options->recording.events);
+    uint64_t interval = event_specs_timer(&options->recording.events);
 
     if (options->timer_text && interval > length)
         refuse("-i %s is %g s between samples, which is longer than %s (%g s); give a shorter one, like -i "

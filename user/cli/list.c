@@ -1,6 +1,7 @@
 #include "capture/catalog.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "events/table.h"
 
 static void print(void *filter, const char *name, const char *kind)
 {
@@ -25,8 +26,8 @@ int list_main(int argc, char **argv)
     char *filter = "";
 
     argp_parse(&parser, argc, argv, 0, NULL, &filter);
-    for (enum event_kind kind = 0; kind < EVENT_OTHER; kind++)
-        print(filter, event_traits(kind)->name, event_traits(kind)->description);
+    for (size_t i = 0; event_table_at(i); i++)
+        print(filter, event_table_at(i)->name, event_table_at(i)->description);
     print(filter, "LIBRARY:FUNCTION", "calls of a native function, such as libc.so.6:malloc");
     catalog_list_counters(print, filter);
     if (!catalog_list_tracepoints(print, filter))

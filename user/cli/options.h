@@ -1,11 +1,12 @@
-/* The options that several commands share. Their parsers exit on wrong usage. */
+/* Several commands take the same options for sampling, for stacks and for files. Each group has one parser
+ * here, which a command adds to its own as a child. The parsers exit on wrong usage. */
 #pragma once
 
 #include <argp.h>
 
 #include "base/log.h"
 #include "output/writers.h"
-#include "pipeline/recording.h"
+#include "record/recording.h"
 
 enum { EXIT_USAGE = 2 };
 

@@ -27,9 +27,9 @@ static error_t parse_view_option(int key, char *argument, struct argp_state *sta
     const struct {
         int key;
         bool *flag;
-    } flags[] = {{'t', &view->by_thread},
-                 {KEY_SHOW_STATE, &view->by_state},
-                 {KEY_SHOW_PROCESS, &view->by_process},
+    } flags[] = {{'t', &view->by_label[LABEL_THREAD]},
+                 {KEY_SHOW_STATE, &view->by_label[LABEL_STATE]},
+                 {KEY_SHOW_PROCESS, &view->by_label[LABEL_PROCESS]},
                  {'a', &view->with_kinds},
                  {KEY_LINES, &view->with_lines},
                  {KEY_ALL_FRAMES, &view->with_all_frames},

@@ -77,11 +77,12 @@ static int open_outputs(struct recorder *recorder)
         return -1;
 
     struct output_needs needs = outputs_needs(&recorder->outputs, OUTPUT_ALL);
-    session->options.recording.subjects.names_threads = needs.has_threads || recorder->view.by_thread;
+    session->options.recording.targets.names_threads =
+        needs.has_threads || recorder->view.by_label[LABEL_THREAD];
     session->profile.keeps_moments = needs.has_times;
     recorder->earlier.keeps_moments = outputs_needs(&recorder->outputs, OUTPUT_WHOLE).has_times;
     recorder->is_chunked = outputs_needs(&recorder->outputs, OUTPUT_CHUNKED).is_wanted;
-    recorder->view.by_process |= options_are_for_several(&session->options);
+    recorder->view.by_label[LABEL_PROCESS] |= options_are_for_several(&session->options);
     return 0;
 }
 
@@ -129,9 +130,9 @@ static void run(struct recorder *recorder)
         if (!recorder->is_chunked) {
             limit_moments(recorder, &session->profile);
         } else if (now >= chunk_end || session->profile.moments.count >= MOST_MOMENTS) {
-            recording_settle(session->recording);
+            recording_flush(session->recording);
             write_chunk(recorder);
-            recording_renew(session->recording);
+            recording_rotate(session->recording);
             chunk_length *= chunk_length < LONGEST_CHUNK_SECONDS * SECOND ? 2 : 1;
             chunk_end = now + chunk_length;
         }

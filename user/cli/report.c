@@ -6,6 +6,7 @@
 #include "capture/catalog.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "events/table.h"
 #include "input/input.h"
 #include "profile/merge.h"
 
@@ -93,8 +94,8 @@ static int read_files(const struct reporter *reporter, const char *const *paths,
     }
     vector_free(&texts);
     if (!profile->facts.events.count) {
-        struct event unnamed = event_named(UNNAMED_EVENT);
-        event_list_add(&profile->facts.events, &unnamed);
+        struct event_spec unnamed = event_table_foreign(UNNAMED_EVENT, UNIT_COUNT);
+        event_specs_add(&profile->facts.events, &unnamed);
     }
     if (!error && profile->facts.decimals)
         log_line("%s %s fractions, so all values are multiplied by 10^%u; shares stay the same",
@@ -105,8 +106,8 @@ static int read_files(const struct reporter *reporter, const char *const *paths,
 /* Returns its index, or reports that there is none and returns -1. Files that name no event pass for any. */
 static int find_event(const struct profile *profile, const char *name, const char *source)
 {
-    const struct event_list *events = &profile->facts.events;
-    int index = event_list_find_name(
+    const struct event_specs *events = &profile->facts.events;
+    int index = event_specs_find_name(
         events,
         events->count == 1 && strcmp(events->items[0].name, UNNAMED_EVENT) == 0 ? UNNAMED_EVENT : name);
 
@@ -141,7 +142,7 @@ static int select_events(struct reporter *reporter)
          i++) {
         /* As from a pprof file, a single event gets no root frame. */
         all.facts.events.items[index].is_from_collapsed = false;
-        event_list_add(&reporter->profile.facts.events, &all.facts.events.items[index]);
+        event_specs_add(&reporter->profile.facts.events, &all.facts.events.items[index]);
         chosen |= 1U << index;
     }
     profile_merge_events(&reporter->profile, &all, chosen);
@@ -155,7 +156,8 @@ static int require_few_samples(const struct reporter *reporter)
     uint64_t samples = 0;
 
     for (size_t entry = 0; entry < profile->values.count; entry++)
-        samples += jfr_repeats_samples(profile_event_of(profile, profile_key_at(profile, entry)))
+        samples += event_table_jfr_type(profile_event_of(profile, profile_key_at(profile, entry)), WAIT_NONE)
+                           ->is_per_sample
                        ? profile->values.items[entry].samples
                        : 0;
     if (samples <= MOST_REPEATED_SAMPLES || !outputs_needs(&reporter->outputs, OUTPUT_CHUNKED).is_wanted)
@@ -215,12 +217,12 @@ static int read_side(struct reporter *reporter, size_t side, char wanted[EVENT_N
                                                          : 0;
 
     if (index >= 0) {
-        struct event *event = &profile.facts.events.items[index];
+        struct event_spec *event = &profile.facts.events.items[index];
         if (strcmp(event->name, UNNAMED_EVENT) != 0)
             memcpy(wanted, event->name, EVENT_NAME_SIZE);
         reporter->has_other_events |= profile.facts.events.count > 1;
         snprintf(event->name, sizeof(event->name), side ? "new" : "old");
-        event_list_add(&reporter->profile.facts.events, event);
+        event_specs_add(&reporter->profile.facts.events, event);
         profile_merge_events(&reporter->profile, &profile, 1U << index);
     }
     profile_free(&profile);

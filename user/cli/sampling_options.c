@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "capture/catalog.h"
 #include "cli/intervals.h"
+#include "events/table.h"
 
 enum { KEY_PRECISE = 256, KEY_BTF, KEY_STATE, KEY_PER_TICK, KEY_ALL_JVMS, KEY_CGROUP };
 
@@ -31,36 +31,11 @@ static const struct argp_option option_table[] = {
     {0},
 };
 
-static struct event parse_event(const char *name)
+static void parse_events(char *list, struct event_specs *events)
 {
-    struct event event =
-        event_named(strcmp(name, "cpu-clock") == 0 || strcmp(name, "task-clock") == 0 ? "cpu" : name);
-    const char *colon = strchr(name, ':');
-    struct source counter;
-
-    if (event.kind != EVENT_OTHER)
-        return event;
-    if (catalog_find_counter(name, &counter))
-        event.interval = counter.period;
-    else if (!colon || colon == name || !colon[1] || strlen(name) >= EVENT_NAME_SIZE)
-        refuse("unknown event '%s'; use cpu, wall, offcpu, alloc, lock or another of those in 'hotwalk list'",
-               name);
-    return event;
-}
-
-static void parse_events(char *list, struct event_list *events)
-{
-    size_t other_count = 0;
-
-    for (const char *name; (name = strsep(&list, ","));) {
-        struct event event = parse_event(name);
-        other_count += event_list_add(events, &event) < 0;
-    }
-    for (size_t i = 0; i < events->count; i++)
-        other_count += events->items[i].kind == EVENT_OTHER;
-    if (other_count > OTHER_EVENTS)
-        refuse("at most %d perf events, tracepoints and functions fit in one recording; make several",
-               OTHER_EVENTS);
+    for (const char *name; (name = strsep(&list, ","));)
+        if (event_table_choose(name, events))
+            exit(EXIT_USAGE);
 }
 
 static enum jvm_state parse_state(const char *name)
@@ -101,18 +76,24 @@ static void parse_limits(char *list, struct selection *selection)
     }
 }
 
+static bool has_ticks(const struct event_specs *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].traits->has_ticks)
+            return true;
+    return false;
+}
+
 static void check(struct sampling_options *options)
 {
     const struct selection *selection = &options->recording.selection;
-    struct event_list *events = &options->recording.events;
-    struct event cpu = event_named("cpu");
+    struct event_specs *events = &options->recording.events;
 
     if (!events->count)
-        event_list_add(events, &cpu);
+        event_table_choose(event_table_at(0)->name, events);
     intervals_apply(options);
     for (size_t state = 0; state < JVM_STATE_COUNT; state++)
-        if ((selection->per_tick || selection->per_tick_in[state]) && !event_list_has(events, EVENT_CPU) &&
-            !event_list_has(events, EVENT_WALL))
+        if ((selection->per_tick || selection->per_tick_in[state]) && !has_ticks(events))
             refuse("%s has no ticks for --threads-per-tick to limit; use it with cpu or wall",
                    events->items[0].name);
     if (options->command && !options->command[0])
@@ -154,7 +135,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         options->recording.btf_path = argument;
         break;
     case KEY_PRECISE:
-        options->recording.subjects.is_precise = true;
+        options->recording.targets.is_precise = true;
         break;
     case ARGP_KEY_ARG:
         vector_push(&options->targets, argument);

@@ -58,11 +58,13 @@ int session_start(struct session *session)
 
     catch_signals(session);
     raise_limits();
-    session->recording = recording_new(&session->profile, &options->recording);
-    if (!session->pids.count && recording_add_group(session->recording, options->cgroup))
+    if (!(session->recording = recording_new(&session->profile, &options->recording)))
+        return -1;
+    struct target_set *targets = recording_targets(session->recording);
+    if (!session->pids.count && target_set_add_group(targets, options->cgroup))
         return -1;
     vector_for_each (pid, &session->pids)
-        if ((options->command ? recording_add_command : recording_add_jvm)(session->recording, *pid))
+        if ((options->command ? target_set_add_command : target_set_add_jvm)(targets, *pid))
             return -1;
     if (recording_start(session->recording))
         return -1;

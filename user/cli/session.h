@@ -1,9 +1,11 @@
-/* What the commands that record have in common: targets, signals, and a command's life. */
+/* All commands that record begin and end in the same way. A session holds those shared steps: it finds the
+ * targets or forks the command to profile, catches signals, starts the recording, and at the end waits for
+ * the command's exit status. */
 #pragma once
 
 #include "cli/child.h"
 #include "cli/options.h"
-#include "target/discover.h"
+#include "process/discover.h"
 
 #define SESSION_INIT                                                                                         \
     {                                                                                                        \
@@ -20,7 +22,7 @@ struct session {
     uint64_t end; /* by the duration */
 };
 
-/* These two report their failures. Nothing runs before the second. */
+/* Both report their failures. Neither sampling nor the command runs before session_start. */
 int session_find_targets(struct session *session);
 int session_start(struct session *session);
 /* Waits for a command, and returns the exit status. */

@@ -49,7 +49,7 @@ int top_main(int argc, char **argv)
         snprintf(chosen, sizeof(chosen), "%d", pid);
         vector_push(&session->options.targets, chosen);
     }
-    session->options.recording.subjects.names_threads = true;
+    session->options.recording.targets.names_threads = true;
 
     bool has_failed = session_find_targets(session) || session_start(session);
     if (!has_failed)

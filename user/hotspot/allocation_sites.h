@@ -1,15 +1,14 @@
-/* Tells which allocation in the source a pc is initialising.
- *
- * Compiled code takes an object from its TLAB and initialises it inline, with no record of the inlined
- * methods that it stands in. But it first branches to a call of the runtime for the case that the TLAB is
- * full, and that call has a record. This finds each such branch, and follows the code from there as far as
- * the object can be incomplete. */
+/* An allocation sample lands in the code that initialises the new object. Compiled code takes the object from
+ * its TLAB and initialises it inline, with no record of which inlined methods are active there. But it first
+ * branches to a runtime call for the case that the TLAB is full, and that call has a record. This module
+ * finds each such branch and follows the code from there as far as the object can be incomplete, which tells
+ * which allocation in the source a pc belongs to. */
 #pragma once
 
 #include "base/map.h"
 #include "hotspot/blob.h"
 
-/* All zeros is an empty one. */
+/* A zeroed struct is an empty cache. */
 struct allocation_sites {
     struct map by_compile_id;
 };

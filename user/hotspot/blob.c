@@ -21,7 +21,7 @@ static enum blob_kind kind_by_name(const char *name)
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
-        /* A stub may be called nmethod_entry_barrier. */
+        /* The first names must match in full, since a stub may be called nmethod_entry_barrier. */
         size_t length = strlen(kinds[i].part) + (kinds[i].kind <= BLOB_INTERPRETER);
         if (strncmp(name, kinds[i].part, length) == 0)
             return kinds[i].kind;
@@ -29,8 +29,8 @@ static enum blob_kind kind_by_name(const char *name)
     return BLOB_STUB;
 }
 
-/* Copies as much as an nmethod has, unless a smaller blob ends its mapping. Gives nothing for a free block:
- * new blobs are cut from the end of one, and leave the old header standing. */
+/* Copies as many bytes as an nmethod's header has, or only a CodeBlob's if the mapping ends before that.
+ * Fails for a free heap block: new blobs are cut from the end of one, so its old header stays intact. */
 static struct cursor copy_header(const struct vm *vm, uint64_t address)
 {
     const struct layout *layout = &vm->layout;
@@ -84,6 +84,12 @@ static bool read_method_parts(const struct vm *vm, struct cursor *header, struct
     return true;
 }
 
+static bool has_plausible_bounds(const struct blob *blob)
+{
+    return blob->identity.size <= MAX_BLOB_SIZE && blob->start < blob->code_start &&
+           blob->code_start < blob->code_end && blob->code_end <= blob->end;
+}
+
 static bool read_parts(const struct vm *vm, struct cursor *header, uint64_t nmethod_name, struct blob *blob)
 {
     const struct layout *layout = &vm->layout;
@@ -105,9 +111,8 @@ static bool read_parts(const struct vm *vm, struct cursor *header, uint64_t nmet
     blob->code_end = part_get(header, blob->start, &layout->code_end);
     blob->frame_size = frame_words > 0 && frame_words < MAX_FRAME_WORDS ? (uint32_t)frame_words * 8 : 0;
 
-    return blob->identity.size <= MAX_BLOB_SIZE && blob->start < blob->code_start &&
-           blob->code_start < blob->code_end && blob->code_end <= blob->end &&
-           (!blob_is_method(blob) || read_method_parts(vm, header, blob)) && !header->overran;
+    return has_plausible_bounds(blob) && (!blob_is_method(blob) || read_method_parts(vm, header, blob)) &&
+           !header->overran;
 }
 
 struct blob *blob_read(const struct vm *vm, uint64_t address, uint64_t nmethod_name)

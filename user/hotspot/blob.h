@@ -1,4 +1,7 @@
-/* One block of generated code. */
+/* HotSpot keeps all generated code in CodeBlobs: nmethods, the interpreter, adapters and stubs. To unwind and
+ * name a pc, the walker needs its blob's kind, bounds and frame size, and for an nmethod the debug
+ * information. This module copies those from the target and checks that they are plausible. It also keeps
+ * enough of the header to notice when another blob has taken the same address. */
 #pragma once
 
 #include "hotspot/epochs.h"
@@ -25,7 +28,7 @@ struct blob_identity {
 struct blob {
     struct freshness freshness;
     enum lifetime lifetime;
-    bool is_dead; /* no longer in the cache, and freed when the sample ends */
+    bool is_evicted; /* no longer in the cache; freed before the next walk */
     enum blob_kind kind;
     uint64_t start, end;
     uint64_t code_start, code_end;

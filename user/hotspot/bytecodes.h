@@ -1,5 +1,6 @@
-/* An inlined method that has no multiplication cannot be the source of a multiplying instruction. To use such
- * evidence, this sorts a method's bytecodes by the work that they compile to. */
+/* Bytecodes are evidence of which inlined method an instruction came from: a method that has no
+ * multiplication cannot be the source of a multiplying instruction. This module reads a method's bytecodes
+ * from the target, and classifies each by the kind of work that it compiles to. */
 #pragma once
 
 #include "hotspot/methods.h"

@@ -4,8 +4,8 @@
 
 enum { WORD = 8, ARRAY_HEADER = 8 };
 
-/* The pool's entry for a method opens with the index of its class's. That is the Klass itself, or where there
- * is an array of resolved classes, an index into that. */
+/* A constant pool entry for a method begins with the index of its class's entry. That entry is the Klass
+ * itself or, in JDKs with an array of resolved classes, an index into that array. */
 static uint64_t find_in_vtable(const struct vm *vm, uint64_t cache, uint64_t pool_index,
                                uint64_t vtable_index)
 {

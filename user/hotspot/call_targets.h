@@ -1,5 +1,7 @@
-/* A small method that is inlined and has no check of its own appears in no record. Its caller's bytecode
- * still has the call, and the constant pool's cache has what the interpreter resolved it to. */
+/* A small method that is inlined and has no check of its own appears nowhere in an nmethod's debug
+ * information. But its caller's bytecode still has the call, and the constant pool cache has what the
+ * interpreter resolved that call to. This module follows the cache entry, and the vtable if need be, to the
+ * callee's Method. */
 #pragma once
 
 #include "hotspot/methods.h"

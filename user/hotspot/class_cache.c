@@ -50,17 +50,25 @@ static string_id read_name(const struct vm *vm, uint64_t klass)
     return id;
 }
 
-/* Only what descends from Object is a class: an address from a moving object may lead anywhere. */
+/* A chain of superclasses that was too long to read to its end is accepted. */
+static bool descends_from_object(const struct vm *vm, const struct java_class *class)
+{
+    if (!class->lineage_count)
+        return false;
+    return class->lineage_count >= CLASS_MAX_LINEAGE ||
+           strcmp(names_get_string(vm->names, class->lineage[class->lineage_count - 1]),
+                  "java/lang/Object") == 0;
+}
+
+/* An address that was read from a moving object may point anywhere, so it only counts as a class if its
+ * superclasses lead to Object. */
 static bool read_class(const struct vm *vm, uint64_t address, struct java_class *class)
 {
     *class = (struct java_class){0};
     for (string_id id; class->lineage_count < CLASS_MAX_LINEAGE && (id = read_name(vm, address));
          address = field_read(vm->memory, address, vm->layout.class_super))
         class->lineage[class->lineage_count++] = id;
-    if (!class->lineage_count ||
-        (class->lineage_count < CLASS_MAX_LINEAGE &&
-         strcmp(names_get_string(vm->names, class->lineage[class->lineage_count - 1]), "java/lang/Object") !=
-             0))
+    if (!descends_from_object(vm, class))
         return false;
 
     const char *name = names_get_string(vm->names, class->lineage[0]);

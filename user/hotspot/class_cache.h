@@ -1,4 +1,7 @@
-/* The classes of objects that are allocated, thrown or waited for, by address. */
+/* A sample of an allocation, an exception or a wait involves an object's class, which is known only as the
+ * address of a Klass. This cache reads the names of the class and its superclasses, and keeps them by that
+ * address. Classes can be unloaded, so an entry is read again when the epochs (epochs.h) no longer show it to
+ * be valid. */
 #pragma once
 
 #include "base/map.h"

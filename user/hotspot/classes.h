@@ -1,4 +1,6 @@
-/* Looks up classes of the JDK itself, and their fields and methods, by name. Each gives 0 for none. */
+/* hotwalk needs some fields and methods of the JDK's own classes, such as Thread.name, which the VMStructs
+ * tables do not describe. This module finds them by name in the JVM's class metadata. Each function returns 0
+ * if there is no match. */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -87,13 +87,13 @@ static void insert(struct code_cache *cache, struct blob *blob)
 
 static void evict(struct code_cache *cache, struct blob *blob)
 {
-    struct placed_blob *place = blob->is_dead ? NULL : vector_floor(&cache->blobs, blob->start);
+    struct placed_blob *place = blob->is_evicted ? NULL : vector_floor(&cache->blobs, blob->start);
 
     if (!place)
         return;
     memmove(place, place + 1, (size_t)(cache->blobs.items + --cache->blobs.count - place) * sizeof(*place));
-    blob->is_dead = true;
-    vector_push(&cache->dead, blob);
+    blob->is_evicted = true;
+    vector_push(&cache->evicted, blob);
 }
 
 bool code_cache_recheck(struct code_cache *cache, struct blob *blob)
@@ -138,13 +138,14 @@ struct blob *code_cache_find(struct code_cache *cache, uint64_t pc)
     return blob && blob_holds(blob, pc) ? blob : NULL;
 }
 
-void code_cache_bury(struct code_cache *cache, void (*forget)(void *context, struct blob *), void *context)
+void code_cache_free_evicted(struct code_cache *cache, void (*forget)(void *context, struct blob *),
+                             void *context)
 {
-    vector_for_each (blob, &cache->dead) {
+    vector_for_each (blob, &cache->evicted) {
         forget(context, *blob);
         blob_free(*blob);
     }
-    cache->dead.count = 0;
+    cache->evicted.count = 0;
 }
 
 void code_cache_evict_all(struct code_cache *cache)
@@ -156,7 +157,7 @@ void code_cache_evict_all(struct code_cache *cache)
 void code_cache_free(struct code_cache *cache)
 {
     vector_free(&cache->blobs);
-    vector_free(&cache->dead);
+    vector_free(&cache->evicted);
 }
 
 struct blob *code_cache_search_early_blobs(const struct code_cache *cache, enum blob_kind kind)

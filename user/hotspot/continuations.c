@@ -4,6 +4,11 @@
 
 #define CONTINUATION "jdk/internal/vm/Continuation"
 
+static bool is_move_to_sp(const struct arch *arch, const struct effect *effect, unsigned from)
+{
+    return effect->kind == EFFECT_MOVE && effect->to == arch->sp && effect->from == from;
+}
+
 /* The return barrier begins by loading sp from JavaThread::_cont_entry, and nothing else in its blob loads sp
  * from the thread. */
 static uint32_t find_entry_field(const struct vm *vm, struct blob *stubs)
@@ -21,8 +26,7 @@ static uint32_t find_entry_field(const struct vm *vm, struct blob *stubs)
             continue;
         if (effect->kind == EFFECT_LOAD && effect->from == arch->java_thread)
             load = *effect;
-        if (load.to == arch->sp ||
-            (effect->kind == EFFECT_MOVE && effect->to == arch->sp && effect->from == load.to))
+        if (load.to == arch->sp || is_move_to_sp(arch, effect, load.to))
             return (uint32_t)load.offset;
     }
     return 0;

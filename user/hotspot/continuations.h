@@ -1,4 +1,7 @@
-/* Where virtual threads keep their frames. Found without symbols, so a stripped JVM serves as well. */
+/* A virtual thread keeps its frozen frames in StackChunk objects on the heap, and runs on top of a
+ * ContinuationEntry on its carrier's stack. To walk it, hotwalk needs offsets and methods that the VMStructs
+ * tables do not all give. This module finds them in class metadata and by decoding the return barrier's code.
+ * It uses no symbols, so it works on a stripped JVM too. */
 #pragma once
 
 #include "hotspot/code_cache.h"

@@ -1,6 +1,7 @@
 #include "hotspot/data_flow.h"
 
-/* A value is a bit: first one for the result of each step, and then those that registers start with. */
+/* Sets of values are bit masks. The low bits stand for the result of each step, and the rest for the values
+ * that the registers start with. */
 enum { STEP_COUNT = 2 * DATA_FLOW_REACH, STARTING_VALUES = 64 - STEP_COUNT };
 enum { USUAL_LENGTH = 4, MAX_BYTES_BACK = 1024 };
 
@@ -81,8 +82,8 @@ static void follow_values(struct data_flow *flow)
     }
 }
 
-/* The register allocator's moves and the padding come from no method. The JVM counts them for what follows.
- */
+/* The register allocator's moves and the padding belong to no method. The JVM attributes them to the
+ * instruction that follows. */
 static bool is_filler(const struct operation *operation)
 {
     return operation->kind == OPERATION_NOP || operation->kind == OPERATION_COPY ||
@@ -111,8 +112,8 @@ enum link data_flow_link(const struct data_flow *flow, uint32_t offset)
 
     const struct data_step *other = &flow->steps[index];
     uint64_t result = UINT64_C(1) << flow->sampled, others = UINT64_C(1) << index, sources = 0;
-    for_each_register (giver, sampled->operands & ((UINT64_C(1) << STEP_COUNT) - 1))
-        sources |= flow->steps[giver].operands;
+    for_each_register (producer, sampled->operands & ((UINT64_C(1) << STEP_COUNT) - 1))
+        sources |= flow->steps[producer].operands;
     return other == sampled                      ? LINK_SAME
            : other->operands & result            ? LINK_USES_RESULT
            : sampled->operands & others          ? LINK_GIVES_OPERAND

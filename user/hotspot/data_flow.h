@@ -1,6 +1,7 @@
-/* The compiler mixes the instructions of neighbouring methods, so the nearest landmark is often a stranger.
- * One that checks an instruction's operand, or its result, is better evidence. This follows values through
- * the registers in a short stretch of code around a pc. */
+/* The compiler interleaves the instructions of neighbouring inlined methods, so the landmark (flow_graph.h)
+ * that is nearest to a pc often belongs to another method. A landmark that checks the sampled instruction's
+ * operand or result is better evidence. This module follows values through the registers in a short stretch
+ * of code around the pc, and tells how two instructions are related. */
 #pragma once
 
 #include "hotspot/flow_graph.h"

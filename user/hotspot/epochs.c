@@ -35,6 +35,15 @@ static const struct epoch *latest(const struct epochs *epochs)
     return &epochs->history[(epochs->count + EPOCH_HISTORY - 1) % EPOCH_HISTORY];
 }
 
+/* Whether the counters cover both ways in which code is freed: by a sweep, and with its class. */
+static bool counts_freed_code(const struct epochs *epochs)
+{
+    const struct layout *layout = &epochs->vm->layout;
+
+    return layout->code_sweeps && (layout->sweeps_by_collection || epochs->perf_addresses[PERF_UNLOADED] ||
+                                   epochs->collections_address);
+}
+
 static void set_generations(const struct epochs *epochs, const struct epoch *last, struct epoch *epoch)
 {
     uint32_t next = (uint32_t)epochs->count + 1;
@@ -48,14 +57,19 @@ static void set_generations(const struct epochs *epochs, const struct epoch *las
         epoch->generation[LIFETIME_CLASS] = moves || !kept ? next : kept;
     }
     /* Code also dies with its class. */
-    if (epochs->vm->layout.code_sweeps &&
-        (epochs->vm->layout.sweeps_by_collection || epochs->perf_addresses[PERF_UNLOADED] ||
-         epochs->collections_address)) {
+    if (counts_freed_code(epochs)) {
         uint32_t kept = last->generation[LIFETIME_CODE];
         bool moves = epoch->sweeps != last->sweeps || has_unloaded ||
                      (!epochs->perf_addresses[PERF_UNLOADED] && epoch->collections != last->collections);
         epoch->generation[LIFETIME_CODE] = moves || !kept ? next : kept;
     }
+}
+
+static bool is_same_epoch(const struct epoch *a, const struct epoch *b)
+{
+    return a->collections == b->collections && a->sweeps == b->sweeps &&
+           memcmp(a->generation, b->generation, sizeof(a->generation)) == 0 &&
+           a->unloaded_classes == b->unloaded_classes && a->compilations == b->compilations;
 }
 
 static void read_counters(struct epochs *epochs)
@@ -88,9 +102,7 @@ static void read_counters(struct epochs *epochs)
     epoch.unloaded_classes = unloaded[0] + unloaded[1];
     epoch.sweeps = sweeps;
     set_generations(epochs, last, &epoch);
-    if (epochs->count && epoch.collections == last->collections && epoch.sweeps == last->sweeps &&
-        memcmp(epoch.generation, last->generation, sizeof(epoch.generation)) == 0 &&
-        epoch.unloaded_classes == last->unloaded_classes && epoch.compilations == last->compilations)
+    if (epochs->count && is_same_epoch(&epoch, last))
         return;
     if (epochs->count && epoch.unloaded_classes != last->unloaded_classes)
         epochs_note_replaced(epochs);
@@ -128,7 +140,7 @@ void epochs_begin_sample(struct epochs *epochs, const struct snapshot *sample)
         read_counters(epochs);
     epochs->sample = sample;
     epochs->then = epoch_before(epochs, sample->time);
-    /* Counters only grow, so a reading that is too old, or zero, errs on the safe side. */
+    /* Counters only grow, so a reading that is too old, or zero, can only make the proof stricter. */
     if (sample->collections > epochs->then.collections)
         epochs->then.collections = sample->collections;
     if (sample->sweeps > epochs->then.sweeps)
@@ -141,13 +153,14 @@ static bool is_proved(const struct epochs *epochs, const struct epoch *now)
 {
     const struct layout *layout = &epochs->vm->layout;
     const struct epoch *then = &epochs->then;
-    bool is_calm = !epochs_is_unloading(epochs, epochs->read_at);
+    bool no_recent_unloading = !epochs_is_unloading(epochs, epochs->read_at);
     bool no_collection = epochs->collections_address && then->collections == now->collections;
     bool no_cycle = layout->sweeps_by_collection && layout->code_sweeps && then->sweeps == now->sweeps;
 
     bool classes_stayed =
         no_collection || no_cycle ||
-        (epochs->perf_addresses[PERF_UNLOADED] ? then->unloaded_classes == now->unloaded_classes : is_calm);
+        (epochs->perf_addresses[PERF_UNLOADED] ? then->unloaded_classes == now->unloaded_classes
+                                               : no_recent_unloading);
     bool nothing_compiled = now->compilations && then->compilations == now->compilations;
     bool code_stayed = now->sweeps - then->sweeps < SWEEPS_TO_FREE ||
                        (layout->sweeps_by_collection && no_collection) || nothing_compiled;

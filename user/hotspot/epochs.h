@@ -1,18 +1,20 @@
-/* Decides whether what was read from the JVM at one time is true of a sample from another.
+/* A sample is walked some time after it was taken, and meanwhile the JVM may have freed code or methods and
+ * reused their addresses. This module decides whether a cache entry that was read at one time is valid for a
+ * sample from another. What is on a stack cannot be freed until a collection or a sweep *starts* later, and
+ * the JVM counts those, and unloaded classes, before it frees anything. An epoch is one reading of those
+ * counters, and two rules follow:
  *
- * Code and methods are freed and their addresses reused. But what is on a stack is safe until a collection or
- * a sweep *starts* later, and the JVM counts those, and unloaded classes, before it frees anything. So:
+ * - An entry that was on a stack stays valid while the counters do not change. Once they do it is read again,
+ *   and if it is the same it was there all along.
+ * - An entry that is first read after its sample is accepted ("proved") only if the counters changed too
+ *   little in between for it to have been replaced.
  *
- * - An entry that was on a stack stays good while the counters stand still. Once they move it is read again,
- * and if it has not changed it was there all along.
- * - An entry that is first read after its sample is proved only if the counters moved too little in between.
- *
- * Where a JVM lacks a counter, entries are read again for every batch, and new ones rest on the walk's own
+ * Where a JVM lacks a counter, entries are read again for every batch, and new ones rely on the walk's own
  * checks until something is seen to have been replaced. */
 #pragma once
 
 #include "hotspot/flags.h"
-#include "target/snapshot.h"
+#include "process/snapshot.h"
 
 enum lifetime {
     LIFETIME_CLASS,
@@ -23,7 +25,7 @@ enum lifetime {
 
 struct freshness {
     uint64_t first_read_at, last_read_at;
-    uint32_t generation; /* in which it was last on a stack; 0 vouches for nothing */
+    uint32_t generation; /* in which it was last on a stack; 0 if that is not known */
 };
 
 struct epoch {

@@ -1,4 +1,6 @@
-/* The -XX flags that change what the walker reads. */
+/* Some -XX flags change what hotwalk reads, such as the format of references or the collector in use. This
+ * module looks them up by name in the JVM's own flag table, and keeps the address of each and whether it is
+ * set. */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -23,7 +23,8 @@ static void read_null_checks(const struct vm *vm, const struct blob *nmethod, nu
     vm_release(&table);
 }
 
-/* A request is the complement of a reason above three bits of action. Anything else is a call's argument. */
+/* An uncommon trap's request is the complement of its reason and three low bits of action. Any other value in
+ * that register is an ordinary call's argument. */
 static enum landmark_kind kind_of_call(const struct layout *layout, int32_t request)
 {
     enum {

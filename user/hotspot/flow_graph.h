@@ -1,9 +1,9 @@
-/* With default flags an nmethod has records only at calls and polls, which are far apart. But most of its
- * checks can fail, and the code that handles the failure makes a call whose record describes the check. That
- * makes the check a landmark: an instruction on the hot path whose scope is known.
+/* With default flags an nmethod records its inlined methods only at calls and polls, which are far apart. But
+ * most of its checks can fail, and the code that handles the failure makes a call whose record describes the
+ * check. That makes the check a landmark: an instruction on the hot path whose scope is known.
  *
- * The flow graph is made in one pass over the code. Its nodes are the landmarks and the instructions that
- * transfer control, in the order of their addresses. */
+ * This module finds the landmarks in one pass over the code, and links them into a control flow graph. Its
+ * nodes are the landmarks and the instructions that transfer control, in the order of their addresses. */
 #pragma once
 
 #include "hotspot/blob.h"
@@ -50,5 +50,5 @@ uint32_t flow_graph_search(const struct flow_graph *graph, uint32_t offset);
 /* Whether the instruction at the offset is a branch to an uncommon trap. */
 bool flow_graph_has_trap_at(const struct flow_graph *graph, uint32_t offset);
 /* Whether the records show what became of the call at this bci of a scope's method: it is made, or it is
- * inlined and has records of its own. Rarely it says so wrongly. */
+ * inlined and has records of its own. The answer comes from a hash, so there are rare false positives. */
 bool flow_graph_has_call(const struct flow_graph *graph, const struct scope *scope, int32_t bci);

@@ -1,4 +1,7 @@
-/* Reads Java objects. They move: a caller must be ready for nonsense, and check an object's class. */
+/* Thread names and locks are Java objects, whose encoding depends on compressed oops, compact headers and
+ * ZGC's coloured pointers. This module finds out which encodings a JVM uses, and reads references, classes
+ * and strings accordingly. The collector may move an object at any time, so a caller must be ready for
+ * garbage and check an object's class. */
 #pragma once
 
 #include "hotspot/flags.h"

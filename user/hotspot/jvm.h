@@ -1,4 +1,6 @@
-/* All that is known about one JVM. */
+/* struct jvm holds all that hotwalk knows about one JVM: its layout, its flags, and the caches of its code,
+ * methods and classes. Attaching only reads the target's memory. A JVM may be found while it is still
+ * starting, so the parts that do not exist yet are filled in later by jvm_follow_start. */
 #pragma once
 
 #include "hotspot/class_cache.h"
@@ -30,11 +32,12 @@ struct jvm {
 /* Returns NULL, and says why in `problem`, if this is no JVM that hotwalk understands, or not yet. */
 struct jvm *jvm_attach(const struct arch *arch, struct memory *memory, struct natives *natives,
                        struct names *names, char problem[LAYOUT_PROBLEM_SIZE]);
-/* Catches up with a JVM that is still starting. */
+/* Reads the parts of a starting JVM that have appeared since the last call. */
 void jvm_follow_start(struct jvm *jvm);
 /* The main class, module or jar, without its directory, for the caller to free; NULL if the JVM was not told.
  */
 char *jvm_read_main(const struct jvm *jvm);
-/* For these two, the walker that used it must be gone. The first drops all that holds the id of a name. */
+/* The walker that used the JVM must be freed before either of these. jvm_forget_names drops everything that
+ * holds the id of a name. */
 void jvm_forget_names(struct jvm *jvm);
 void jvm_free(struct jvm *jvm);

@@ -1,9 +1,9 @@
 #include "hotspot/landmarks.h"
 
 enum { MAX_VISITS = 20, MAX_SOURCES = 8, MAX_NODES_TO_BACK_EDGE = 48 };
-/* The compilers lay the likely path out in a line, so a branch that is taken counts as a detour of this
- * length. */
-enum { DETOUR = 24 };
+/* The compilers lay the likely path out in a straight line, so a taken branch adds this many bytes to the
+ * distance. */
+enum { TAKEN_BRANCH_COST = 24 };
 
 /* Dijkstra's search. The first `done` of the visits are final. */
 struct search {
@@ -62,7 +62,7 @@ static void go_back(struct search *search, uint32_t index, uint32_t offset, uint
         note_end(search, distance + offset);
     for (uint32_t i = 0; i < count; i++)
         reach(search, sources[i],
-              distance + offset - nodes[sources[i]].target + (is_fallen_into ? DETOUR : 0), forks);
+              distance + offset - nodes[sources[i]].target + (is_fallen_into ? TAKEN_BRANCH_COST : 0), forks);
 }
 
 static void go_past(struct search *search, struct landmark visit, enum direction direction)
@@ -82,7 +82,8 @@ static void go_past(struct search *search, struct landmark visit, enum direction
     /* Such a branch already stands for the call that it leads to. */
     if (node->target_node != NO_NODE && node->kind != LANDMARK_BRANCH_TO_CALL)
         go_ahead(search, node->target_node, node->target,
-                 distance + (node->falls_through && node->target > node->offset ? DETOUR : 0), forks);
+                 distance + (node->falls_through && node->target > node->offset ? TAKEN_BRANCH_COST : 0),
+                 forks);
 }
 
 static struct landmark take_nearest(struct search *search)
@@ -126,7 +127,7 @@ struct code_range landmarks_loop_around(const struct flow_graph *graph, uint32_t
     return (struct code_range){0};
 }
 
-static bool lies_beside(struct code_range a, struct code_range b)
+static bool are_disjoint(struct code_range a, struct code_range b)
 {
     return a.end && b.end && (a.end <= b.start || b.end <= a.start);
 }
@@ -138,7 +139,7 @@ void landmarks_drop_other_polls(const struct flow_graph *graph, struct code_rang
 
     for (unsigned i = 0; i < landmarks->count; i++) {
         const struct flow_node *node = landmarks->nearest[i].node;
-        if (node->kind != LANDMARK_POLL || !lies_beside(loop, landmarks_loop_around(graph, node->offset)))
+        if (node->kind != LANDMARK_POLL || !are_disjoint(loop, landmarks_loop_around(graph, node->offset)))
             landmarks->nearest[kept++] = landmarks->nearest[i];
     }
     landmarks->count = kept;

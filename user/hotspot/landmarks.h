@@ -1,6 +1,6 @@
 /* Code that runs just before or after a pc mostly comes from the same inlined method or a close relative, but
- * it need not lie next to it. This finds the nearest landmarks along the flow of control, in both directions.
- */
+ * it need not lie next to the pc in memory. This module searches the flow graph in both directions for the
+ * nearest landmarks, which are the instructions whose scope is known (flow_graph.h). */
 #pragma once
 
 #include "hotspot/flow_graph.h"
@@ -25,8 +25,8 @@ struct code_range {
 /* The work is bounded, whatever the size of the graph. */
 void landmarks_find(const struct flow_graph *graph, uint32_t offset, enum direction direction,
                     struct landmarks *landmarks);
-/* The code that the next branch back over the offset closes into a loop; empty if none is near. */
+/* The loop around the offset, as given by the next branch that goes back over it; empty if none is near. */
 struct code_range landmarks_loop_around(const struct flow_graph *graph, uint32_t offset);
-/* A poll speaks for its own loop. Drops those of loops that lie beside this one. */
+/* A poll is evidence only for its own loop. Drops the polls of loops that do not overlap this one. */
 void landmarks_drop_other_polls(const struct flow_graph *graph, struct code_range loop,
                                 struct landmarks *landmarks);

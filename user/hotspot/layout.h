@@ -1,4 +1,6 @@
-/* Where one JVM keeps what the walker reads. layout_table.h lists the members. */
+/* The offsets and sizes in HotSpot's structures differ between JDK versions and builds. struct layout holds
+ * the ones that hotwalk needs, for one JVM. layout_table.h lists its members, which are looked up once in the
+ * JVM's VMStructs tables and symbols. The few facts that no table gives are derived from the JDK version. */
 #pragma once
 
 #include "base/cursor.h"

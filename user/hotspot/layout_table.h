@@ -1,4 +1,6 @@
-/* Everything that differs between JDKs, as a list of macro calls that layout.h and layout.c expand.
+/* HotSpot's fields are renamed and moved from one JDK to the next. This table keeps those differences in one
+ * place: it lists each thing that hotwalk reads, with the names that JDKs have for it. It is a list of macro
+ * calls, which layout.h expands to the members of struct layout and layout.c to the lookups that fill them.
  *
  * Each entry has alternatives, separated by " | ". The first that this JVM has is taken. A JVM that has none
  * is refused, unless the last alternative is "-".

@@ -1,7 +1,7 @@
 /* With default flags the JVM records which inlined methods are active only at calls and polls, and most
- * samples fall between those. This chooses the methods to report for such a pc: it gathers evidence from the
- * code around the pc, weighs it, and goes as deep into the inlined calls as is likely to be right. See
- * docs/inlining.md. */
+ * samples fall between those. This module chooses the methods to report for such a pc. It gathers evidence
+ * from the code around the pc, weighs it, and goes as deep into the inlined calls as is likely to be right.
+ * docs/inlining.md has the steps. */
 #pragma once
 
 #include "hotspot/blob.h"

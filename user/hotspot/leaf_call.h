@@ -1,9 +1,9 @@
 /* Compiled code calls the JVM's stubs and some runtime routines without a safepoint, so nothing reliable says
- * which inlined method made the call. A guess would put the routine on a method that cannot call it.
+ * which inlined method made the call. A guess could put the routine under a method that cannot call it.
  *
- * But the compiler keeps calls and checks in the order of the program. So a method that is active both at the
- * landmark before the call and at the one after it is active at the call. This reports the innermost of
- * those, and goes deeper only where DebugNonSafepoints' record agrees with the landmark before. */
+ * But the compiler keeps calls and checks in program order, so a method that is active at the landmarks
+ * (flow_graph.h) both before and after the call is active at the call. This module reports the innermost such
+ * method, and goes deeper only where DebugNonSafepoints' record agrees with the landmark before. */
 #pragma once
 
 #include "hotspot/leaf.h"

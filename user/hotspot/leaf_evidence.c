@@ -216,11 +216,19 @@ static bool is_candidate(const struct evidence *evidence, unsigned caller, int32
     return false;
 }
 
+/* Whether the bci holds a call whose callee call_targets_find can look up. */
+static bool has_resolvable_call_at(const struct method *method, int64_t bci)
+{
+    enum { RESOLVABLE = BYTECODE_CALLS & ~(1 << BYTECODE_DYNAMIC_CALL) };
+
+    return bci >= 0 && bci < method->bytecode_size && RESOLVABLE >> method->bytecode_kinds[bci] & 1;
+}
+
 /* Looks from each of a candidate's landmarks towards the pc. */
 static void add_unrecorded_calls(struct gathering *gathering, unsigned caller, const struct method *method,
                                  unsigned fit)
 {
-    enum { FARTHEST = 32, MOST = 2, RESOLVABLE = BYTECODE_CALLS & ~(1 << BYTECODE_DYNAMIC_CALL) };
+    enum { FARTHEST = 32, MOST = 2 };
     struct evidence *evidence = gathering->evidence;
     const struct nearest *nearest = gathering->nearest[caller];
     uint32_t scope = evidence->candidates[caller].scope;
@@ -229,7 +237,7 @@ static void add_unrecorded_calls(struct gathering *gathering, unsigned caller, c
         for (int64_t step = 0, found = 0; nearest[direction].landmark && step < FARTHEST && found < MOST;
              step++) {
             int64_t bci = nearest[direction].bci + (direction == AHEAD ? -step : step);
-            if (bci < 0 || bci >= method->bytecode_size || !(RESOLVABLE >> method->bytecode_kinds[bci] & 1) ||
+            if (!has_resolvable_call_at(method, bci) ||
                 flow_graph_has_call(gathering->nmethod->flow_graph, &gathering->scopes->scopes[scope],
                                     (int32_t)bci))
                 continue;
@@ -269,7 +277,7 @@ static void add_bytecode_facts(struct gathering *gathering, unsigned index, stru
     add_unrecorded_calls(gathering, index, method, fit);
 }
 
-static bool is_contender(const struct gathering *gathering, const struct nearest *nearest)
+static bool is_likely_candidate(const struct gathering *gathering, const struct nearest *nearest)
 {
     enum { RANKS = 2 };
 
@@ -303,8 +311,8 @@ static void add_candidate_facts(struct gathering *gathering, unsigned index)
             ADD(features, in_loop[direction][relation][is_in_loop(gathering, landmark)]);
     }
 
-    /* To read a method takes system calls, which an unlikely candidate is not worth. */
-    if (!is_contender(gathering, nearest))
+    /* Reading a method takes system calls, so it is not done for an unlikely candidate. */
+    if (!is_likely_candidate(gathering, nearest))
         return;
     struct method *method =
         methods_find(gathering->methods, scopes->methods[scopes->scopes[candidate->scope].method]);

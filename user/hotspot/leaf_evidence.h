@@ -1,9 +1,9 @@
-/* Which inlined calls may be running at a pc, and what speaks for each.
- *
- * The candidates are the calls that are active at the nearest landmarks, and the calls beside those in the
- * bytecode that have left no record, as an inlined getter does not. The evidence is a list of features, each
- * the number of one plain fact, such as "the second landmark ahead is in a callee of this candidate". What a
- * fact is worth is left to leaf_model.h. A change to the features needs new weights: see docs/inlining.md. */
+/* To infer which inlined method is running at a pc, hotwalk needs a list of candidates and the evidence for
+ * each. The candidates are the inlined calls that are active at the nearest landmarks (flow_graph.h), and the
+ * calls beside those in the bytecode that have left no record, such as an inlined getter. The evidence is a
+ * list of features, each the number of one plain fact, such as "the second landmark ahead is in a callee of
+ * this candidate". leaf_model.h decides what each fact is worth, so a change to the features needs new
+ * weights: see docs/inlining.md. */
 #pragma once
 
 #include "hotspot/bytecodes.h"
@@ -15,7 +15,7 @@ enum relation { IN_ITSELF, IN_CALLEE, IN_DEEPER_CALLEE, RELATION_COUNT };
 
 enum { MAGNITUDES = 10, FORKS = 3, NEIGHBOURS = 5, SORTS = OPERATION_KIND_COUNT + 3 * ACCESS_COUNT };
 
-/* Never made: the offset of a byte in it is the number of a feature. */
+/* This struct is never instantiated. It numbers the features: each is the offset of one of its bytes. */
 struct feature_space {
     /* Of the pc */
     char is_c1[2], loop[3];

@@ -24,7 +24,7 @@ static struct units add_up(struct units units, const struct features *features)
     return units;
 }
 
-/* The units speak for and against the candidate in turn, if their sums are positive. */
+/* Each hidden unit is a ReLU. The even ones add to the score and the odd ones subtract from it. */
 static float score(struct units units)
 {
     int total = 0;

@@ -1,5 +1,6 @@
-/* No single fact tells which candidate is the leaf, and what one is worth depends on the others. So they are
- * weighed by a small neural network with one hidden layer, fitted to JVMs that record the truth. */
+/* No single feature from leaf_evidence.h tells which inlined method is running at a pc, and what one is worth
+ * depends on the others. So the candidates are scored by a small neural network with one hidden layer. Its
+ * weights were fitted to JVMs that record the true answer. */
 #pragma once
 
 #include "hotspot/leaf_evidence.h"

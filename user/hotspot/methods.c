@@ -153,7 +153,8 @@ static struct method *reread(struct methods *methods, uint64_t address, struct m
 {
     struct method *method = read_method(methods->vm, address);
 
-    /* A process that has exited can no longer show that its methods have stayed. */
+    /* Once the process has exited, a cached method cannot be confirmed, but it has not been replaced
+     * either. */
     if (!method && methods->vm->memory->is_gone)
         return NULL;
     if (cached && method && is_same(cached, method)) {

@@ -1,4 +1,7 @@
-/* Java methods by address. Names and lines are read at first sight, while the class is still loaded. */
+/* Frames refer to a Java method by the address of its Method, which means nothing once the class is unloaded.
+ * So the names and the line table are read when the address is first seen, while the class is still loaded,
+ * and are cached by that address. An entry is read again when the epochs (epochs.h) no longer show it to be
+ * valid. */
 #pragma once
 
 #include "arch/sender.h"
@@ -27,7 +30,8 @@ struct methods {
 
 /* Returns NULL if there is no method at the address. The result lasts until the next call. */
 struct method *methods_find(struct methods *methods, uint64_t address);
-/* The same, for an interpreted frame, which must agree with its method. Gives that frame. */
+/* Looks up the method of an interpreted frame, and returns the interned frame with its line. Returns 0 if
+ * there is no such method, or the frame's slots do not agree with it. */
 frame_id methods_find_interpreted(struct methods *methods, const struct interpreted_frame *frame,
                                   bool is_youngest, uint64_t bcp_register);
 void methods_free(struct methods *methods);

@@ -19,7 +19,7 @@ void monitors_of_interpreted_frame(const struct jvm *jvm, const struct region *s
 }
 
 struct frame_values {
-    const struct jvm *jvm;
+    const struct heap *heap;
     const struct region *stack;
     const struct blob *nmethod;
     uint64_t sp, fp;
@@ -30,7 +30,7 @@ struct frame_values {
 static uint64_t read_location(const struct frame_values *frame, uint32_t location)
 {
     enum { TYPE_MASK = 15, IN_REGISTER = 16, OFFSET_SHIFT = 5, TYPE_OOP = 2 };
-    const struct heap *heap = &frame->jvm->heap;
+    const struct heap *heap = frame->heap;
     uint64_t word = frame->fp;
 
     if (!(location & IN_REGISTER) &&
@@ -41,7 +41,7 @@ static uint64_t read_location(const struct frame_values *frame, uint32_t locatio
 
 static uint64_t read_constant(const struct frame_values *frame, uint32_t index)
 {
-    return index ? memory_read_word(frame->jvm->vm.memory,
+    return index ? memory_read_word(frame->heap->vm->memory,
                                     frame->nmethod->constants + 8 * (uint64_t)(index - 1))
                  : 0;
 }
@@ -49,14 +49,14 @@ static uint64_t read_constant(const struct frame_values *frame, uint32_t index)
 /* After its caller, method and bci a scope has the offsets of its locals, expressions and monitors. A monitor
  * is the location of its lock word, its object, and a byte that says whether the compiler has done away with
  * the lock. */
-void monitors_of_scope(const struct jvm *jvm, const struct region *stack, const struct blob *nmethod,
+void monitors_of_scope(const struct heap *heap, const struct region *stack, const struct blob *nmethod,
                        uint32_t scope, uint64_t sp, uint64_t fp, object_list *objects)
 {
     enum { NUMBERS_BEFORE_MONITORS = 5, VALUE_IN_LOCATION = 0, VALUE_CONSTANT_OOP = 2 };
-    const struct frame_values frame = {jvm, stack, nmethod, sp, fp};
-    const struct layout *layout = &jvm->vm.layout;
+    const struct frame_values frame = {heap, stack, nmethod, sp, fp};
+    const struct layout *layout = &heap->vm->layout;
     struct cursor data =
-        scopes_copy_data(&nmethod->scopes, &jvm->vm, nmethod->scopes.scopes[scope].offset, LONGEST_SCOPE);
+        scopes_copy_data(&nmethod->scopes, heap->vm, nmethod->scopes.scopes[scope].offset, LONGEST_SCOPE);
     size_t first = objects->count;
 
     for (int i = 0; i < NUMBERS_BEFORE_MONITORS; i++)
@@ -66,7 +66,7 @@ void monitors_of_scope(const struct jvm *jvm, const struct region *stack, const 
     if (!offset)
         return;
 
-    data = scopes_copy_data(&nmethod->scopes, &jvm->vm, offset, MAX_MONITORS * LONGEST_MONITOR);
+    data = scopes_copy_data(&nmethod->scopes, heap->vm, offset, MAX_MONITORS * LONGEST_MONITOR);
     for (uint32_t count = layout_take_number(layout, &data); count && !data.overran; count--) {
         layout_take_number(layout, &data);
         uint32_t kind = layout_take_number(layout, &data);
@@ -89,12 +89,12 @@ void monitors_of_scope(const struct jvm *jvm, const struct region *stack, const 
     }
 }
 
-uint64_t monitors_read_object(const struct jvm *jvm, uint64_t monitor)
+uint64_t monitors_read_object(const struct heap *heap, uint64_t monitor)
 {
-    return heap_read_root(&jvm->heap, monitor, jvm->vm.layout.monitor_object);
+    return heap_read_root(heap, monitor, heap->vm->layout.monitor_object);
 }
 
-uint64_t monitors_read_owner(const struct jvm *jvm, uint64_t monitor)
+uint64_t monitors_read_owner(const struct heap *heap, uint64_t monitor)
 {
-    return field_read(jvm->vm.memory, monitor, jvm->vm.layout.monitor_owner);
+    return field_read(heap->vm->memory, monitor, heap->vm->layout.monitor_owner);
 }

@@ -1,4 +1,5 @@
-/* Fields of Java objects by name, and the names of their classes. Each lookup is remembered. */
+/* HotSpot's tables do not say where the fields of Java objects are, so each must be looked up in its class by
+ * name. That takes many reads. This reads fields by name, and remembers each offset and each class's name. */
 #pragma once
 
 #include "base/map.h"

@@ -1,5 +1,6 @@
-/* The JVM relies on its records at safepoints, so those are right. The others, which DebugNonSafepoints adds,
- * are for profilers alone and are sometimes wrong. They look alike; a safepoint is told by its oop map. */
+/* The JVM itself relies on an nmethod's debug records at safepoints, so those are right. The others, which
+ * DebugNonSafepoints adds, are only for profilers and are sometimes wrong. The two kinds look alike, so this
+ * module picks out the safepoints as the records that have an oop map at the same pc. */
 #pragma once
 
 #include "hotspot/blob.h"

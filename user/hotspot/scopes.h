@@ -1,4 +1,7 @@
-/* An nmethod's records of which methods, inlined into each other, are active at a pc. */
+/* One compiled frame can stand for several Java methods that are inlined into each other. HotSpot describes
+ * them in the nmethod's debug information: a record (PcDesc) maps a pc to a scope (ScopeDesc), which has a
+ * method, a bci and the scope of its caller. This module copies and decodes that information once for each
+ * nmethod, and looks records up by their offset in the code. */
 #pragma once
 
 #include "hotspot/vm.h"

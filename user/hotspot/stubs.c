@@ -73,26 +73,36 @@ static void read_routines(struct stubs *stubs)
     vector_sort(&stubs->routines, sorted_compare);
 }
 
+enum { LONGEST_STUB = 320 };
+
+/* HotSpot's VtableStub, the header of a vtable or itable stub. */
+struct vtable_stub {
+    uint64_t next;
+    int16_t index, abstract_method_offset, null_pointer_offset;
+    uint8_t is_vtable, padding;
+};
+
+static bool is_plausible_vtable_stub(const struct vtable_stub *header, uint64_t pc)
+{
+    uint64_t distance = header->next > pc ? header->next - pc : pc - header->next;
+
+    return (!header->next || distance <= INT32_MAX) && header->index >= 0 && header->is_vtable <= 1 &&
+           header->null_pointer_offset >= 0 && header->null_pointer_offset < header->abstract_method_offset &&
+           header->abstract_method_offset < LONGEST_STUB;
+}
+
 /* Dispatch stubs lie end to end, each behind a VtableStub that tells its kind. Nothing lists them without
  * symbols, so the nearest bytes that can be such a header are taken for it. */
 static const char *dispatch_stub_name(const struct vm *vm, const struct blob *blob, uint64_t pc)
 {
-    enum { LONGEST_STUB = 320 };
-    struct {
-        uint64_t next;
-        int16_t index, abstract_method_offset, null_pointer_offset;
-        uint8_t is_vtable, padding;
-    } header;
+    struct vtable_stub header;
     uint64_t size = pc - blob->code_start < LONGEST_STUB ? pc - blob->code_start : LONGEST_STUB;
     struct cursor before = vm_copy(vm, pc - size, size);
     const char *name = "vtable chunks";
 
     for (size_t back = sizeof(header); back <= before.size; back++) {
         memcpy(&header, before.bytes + before.size - back, sizeof(header));
-        uint64_t distance = header.next > pc ? header.next - pc : pc - header.next;
-        if ((!header.next || distance <= INT32_MAX) && header.index >= 0 && header.is_vtable <= 1 &&
-            header.null_pointer_offset >= 0 && header.null_pointer_offset < header.abstract_method_offset &&
-            header.abstract_method_offset < LONGEST_STUB &&
+        if (is_plausible_vtable_stub(&header, pc) &&
             back - sizeof(header) <= (size_t)header.abstract_method_offset + 8) {
             name = header.is_vtable ? "vtable stub" : "itable stub";
             break;

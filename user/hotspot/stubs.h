@@ -1,4 +1,7 @@
-/* The pieces that stub blobs and the interpreter are made of, and their names. */
+/* The interpreter and the stub blobs each consist of many small routines, so a blob's own name and bounds say
+ * little about a pc. This module reads the JVM's lists of interpreter codelets and stub routines, and finds
+ * the one that holds a pc. The list of routines needs a symbol; in a stripped JVM the blob's name is used
+ * instead. */
 #pragma once
 
 #include "hotspot/blob.h"

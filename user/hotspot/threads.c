@@ -27,7 +27,7 @@ enum java_thread_state threads_captured_state(const struct vm *vm, struct thread
     return state == THREAD_NEW ? THREAD_IN_VM : state;
 }
 
-/* As the thread knows itself, in its own pid namespace. */
+/* Returns the thread's id in its own pid namespace. */
 static uint32_t read_tid(const struct vm *vm, uint64_t thread)
 {
     uint64_t os_thread = field_read(vm->memory, thread, vm->layout.thread_os_thread);
@@ -66,8 +66,8 @@ char *threads_read_name(const struct heap *heap, uint32_t name_field, uint64_t t
     char *name = read_name_once(heap, name_field, thread);
     char *again = name ? read_name_once(heap, name_field, thread) : NULL;
 
-    /* An object that moves between two reads leaves other bytes behind, and a thread that ends leaves its
-     * address to the next. */
+    /* The name is read twice because the collector may move the objects during a read. The tid is checked
+     * because a new thread may have reused the address of one that ended. */
     if (!again || strcmp(name, again) != 0 || read_tid(heap->vm, thread) != tid) {
         free(name);
         name = NULL;

@@ -1,8 +1,11 @@
-/* JavaThreads: how BPF finds the current one, and what they are called. */
+/* BPF must find the current JavaThread with no help from the JVM, and a profile needs each thread's Java
+ * state and name. This module measures where libc keeps the pthread key that holds the JavaThread's address.
+ * It also tells JavaThreads from the JVM's other threads, takes the state from a snapshot, and reads the name
+ * from the Thread object. */
 #pragma once
 
 #include "hotspot/heap.h"
-#include "target/snapshot.h"
+#include "process/snapshot.h"
 
 /* A JavaThread holds its JNIEnv behind its anchor and one more word. */
 enum { THREAD_JNI_FUNCTIONS_AFTER_ANCHOR = 32 };
@@ -17,12 +20,14 @@ enum java_thread_state {
     THREAD_BLOCKED = 10
 };
 
-/* The last words that were found to be, and not to be, a table of JNI functions. All zeros knows none. */
+/* Caches the last address that was found to be a JNI function table, and the last that was not. A zeroed
+ * struct is an empty cache. */
 struct thread_kinds {
     uint64_t functions, other;
 };
 
-/* The collector's threads are no JavaThreads, and have other things where the state would be. */
+/* Returns the thread's state in the snapshot, or THREAD_NOT_JAVA. The collector's threads are not JavaThreads
+ * and have other data where the state would be, so a JavaThread is recognised by its JNIEnv. */
 enum java_thread_state threads_captured_state(const struct vm *vm, struct thread_kinds *kinds,
                                               const struct snapshot *snapshot);
 

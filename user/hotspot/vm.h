@@ -1,4 +1,6 @@
-/* What every reader of HotSpot's structures needs. */
+/* Every reader of HotSpot's structures needs the architecture, the target's memory, the JVM's layout and a
+ * place to intern names. struct vm bundles those four. The functions here do the reads that the readers
+ * share: copying a structure, and decoding Symbols. */
 #pragma once
 
 #include "hotspot/layout.h"

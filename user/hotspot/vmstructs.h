@@ -1,8 +1,10 @@
-/* The tables in which HotSpot describes its own structures. */
+/* HotSpot exports tables (gHotSpotVMStructs and others) that describe its own fields, types and constants for
+ * the Serviceability Agent. With them, hotwalk needs no struct definitions for each JDK version. This module
+ * copies the tables from the target and looks entries up by name. */
 #pragma once
 
 #include "native/natives.h"
-#include "target/memory.h"
+#include "process/memory.h"
 
 struct vm_field {
     uint64_t offset; /* the address, for a static field */

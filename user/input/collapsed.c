@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "base/log.h"
+#include "events/table.h"
 #include "input/shape.h"
 
 struct reader {
@@ -12,6 +12,7 @@ struct reader {
     long double factor; /* that makes the values whole */
     struct pool texts;
     frame_list frame_of_text, stack;
+    label_set_id no_labels;
     uint64_t total;
 };
 
@@ -31,10 +32,10 @@ static frame_id find_frame(struct reader *reader, const char *text, size_t lengt
 
 static int add_event(struct profile *profile, const char *name)
 {
-    struct event event = {.kind = EVENT_OTHER, .unit = UNIT_COUNT, .is_from_collapsed = true};
+    struct event_spec event = event_table_foreign(name, UNIT_COUNT);
 
-    snprintf(event.name, sizeof(event.name), "%s", name);
-    return event_list_add(&profile->facts.events, &event);
+    event.is_from_collapsed = true;
+    return event_specs_add(&profile->facts.events, &event);
 }
 
 static bool has_pprof(const struct profile *profile)
@@ -49,8 +50,7 @@ static bool is_event(const struct reader *reader, const char *name)
     /* Markers and threads have spaces. Other tools have frames such as [anon:heap], but not on every line. */
     if (strchr(name, ' '))
         return false;
-    return event_named(name).kind != EVENT_OTHER ||
-           (reader->shape.has_only_bracketed_roots && strchr(name, ':')) ||
+    return event_table_has(name) || (reader->shape.has_only_bracketed_roots && strchr(name, ':')) ||
            (input->is_event && input->is_event(input->context, name));
 }
 
@@ -86,8 +86,8 @@ static const char *add_value(struct reader *reader, stack_id stack, int index, l
 
     if (index < 0)
         return "it would make more than 12 events; take some out";
-    const struct event *event = &profile->facts.events.items[index];
-    uint64_t interval = event->interval && !event_traits(event->kind)->is_duration ? event->interval : 1;
+    const struct event_spec *event = &profile->facts.events.items[index];
+    uint64_t interval = event->interval && !event->traits->is_duration ? event->interval : 1;
     uint64_t most = (INPUT_MAX_TOTAL - reader->total) / interval;
     /* However small a value is, its stack stays. */
     long double scaled = value > 0 ? fmaxl(rintl(value * reader->factor), 1) : 0;
@@ -98,7 +98,7 @@ static const char *add_value(struct reader *reader, stack_id stack, int index, l
     reader->total += count * interval;
     profile->facts.quality.events[index].is_incomplete = true;
     profile_add(profile,
-                &(struct profile_key){.stack = stack, .state.is_unknown = true, .event = (uint32_t)index},
+                &(struct profile_key){.stack = stack, .labels = reader->no_labels, .event = (uint32_t)index},
                 (struct profile_value){count, count * interval}, (struct period){0});
     return NULL;
 }
@@ -149,7 +149,11 @@ static void choose_factor(struct reader *reader)
 
 int read_collapsed(const struct input *input, struct profile *profile)
 {
-    struct reader reader = {.input = input, .profile = profile, .shape = shape_measure(input)};
+    const struct label_set no_labels = {0};
+    struct reader reader = {.input = input,
+                            .profile = profile,
+                            .shape = shape_measure(input),
+                            .no_labels = profile_intern_labels(profile, &no_labels)};
     struct lines lines = lines_open(input);
     const char *problem = NULL;
 

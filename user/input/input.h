@@ -1,4 +1,6 @@
-/* Reads profiles that hotwalk or another tool has written. */
+/* `report` and `diff` read profiles that hotwalk or another tool has written, which may be compressed,
+ * damaged or hostile. This loads a file, tells its format from its first bytes, and adds it to a profile
+ * within fixed limits. */
 #pragma once
 
 #include "profile/profile.h"
@@ -13,8 +15,7 @@ struct input {
 
     /* For a collapsed file. The caller may set these before input_read. */
     bool has_two_sides; /* each line has a value for the event "old" and one for "new" */
-    bool (*is_event)(const void *context,
-                     const char *name); /* for names that profile/event.h does not know */
+    bool (*is_event)(const void *context, const char *name); /* for names that events/table.h does not know */
     const void *context;
 };
 

@@ -23,6 +23,12 @@ struct lines lines_open(const struct input *input)
     return (struct lines){bytes, bytes + size, size && !memchr(bytes, '\n', size) ? '\r' : '\n', 0};
 }
 
+/* The line must not be empty. */
+static bool is_comment(const struct line *line)
+{
+    return *line->start == '#' && (line->end == line->start + 1 || is_blank(line->start[1]));
+}
+
 bool lines_next(struct lines *lines, struct line *line)
 {
     while (lines->at < lines->end) {
@@ -34,8 +40,7 @@ bool lines_next(struct lines *lines, struct line *line)
         if (line->end - line->start >= 3 && memcmp(line->start, "\xef\xbb\xbf", 3) == 0)
             line->start += 3;
         trim_end(line);
-        if (line->start == line->end ||
-            (*line->start == '#' && (line->end == line->start + 1 || is_blank(line->start[1]))))
+        if (line->start == line->end || is_comment(line))
             continue;
         while (is_blank(*line->start))
             line->start++;

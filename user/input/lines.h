@@ -1,4 +1,6 @@
-/* The lines of a collapsed file, and the values that end them. */
+/* Collapsed stack files come from many tools, which differ in line endings, byte-order marks, comments and
+ * number formats. This module hides those differences. It goes through the lines that hold stacks, and takes
+ * the values off their ends. */
 #pragma once
 
 #include "input/input.h"

@@ -4,8 +4,10 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "events/table.h"
 #include "input/input.h"
 #include "pprof.pb-c.h"
+#include "profile/labels.h"
 #include "profile/merge.h"
 #include "profile/quality_json.h"
 #include "wire/wire.h"
@@ -85,18 +87,14 @@ static void terminate_strings(struct reader *reader)
     }
 }
 
-static struct event event_of(struct reader *reader, const Pprof__ValueType *type)
+static struct event_spec event_of(struct reader *reader, const Pprof__ValueType *type)
 {
     const char *name = string_at(reader, type->type_at), *unit = string_at(reader, type->unit_at);
-    struct event event = {.kind = EVENT_OTHER};
+    enum unit known_unit = UNIT_COUNT;
 
     for (enum unit each = UNIT_COUNT; each <= UNIT_BYTES; each++)
-        event.unit = strcmp(unit, unit_name(each)) == 0 ? each : event.unit;
-    for (enum event_kind kind = 0; kind < EVENT_OTHER; kind++)
-        if (strcmp(name, event_traits(kind)->sample_type) == 0 && event.unit == event_traits(kind)->unit)
-            event.kind = kind;
-    snprintf(event.name, sizeof(event.name), "%s",
-             event.kind == EVENT_OTHER ? name : event_traits(event.kind)->name);
+        known_unit = strcmp(unit, unit_name(each)) == 0 ? each : known_unit;
+    struct event_spec event = event_table_by_sample_type(name, known_unit);
     const Pprof__ValueType *period_type = reader->message->period_type;
     if (period_type && reader->message->period > 0 &&
         strcmp(string_at(reader, period_type->type_at), name) == 0)
@@ -120,9 +118,9 @@ static bool read_types(struct reader *reader)
         int samples = i + 1 < message->n_sample_types && counts_samples(reader, message->sample_types[i])
                           ? (int)i++
                           : NO_COLUMN;
-        struct event event = event_of(reader, message->sample_types[i]);
+        struct event_spec event = event_of(reader, message->sample_types[i]);
         int index =
-            reader->event_count < MAX_EVENTS ? event_list_add(&reader->profile->facts.events, &event) : -1;
+            reader->event_count < MAX_EVENTS ? event_specs_add(&reader->profile->facts.events, &event) : -1;
         if (index < 0)
             return fail(reader, "it would make more than 12 events");
         if (reader->profile->facts.events.items[index].unit != event.unit)
@@ -202,43 +200,31 @@ static bool read_tables(struct reader *reader)
     return !reader->problem;
 }
 
-struct label {
-    const char *text;
-    uint32_t number;
-};
-
-static struct label find_label(struct reader *reader, const Pprof__Sample *sample, const char *key)
+static struct label_field find_field(struct reader *reader, const Pprof__Sample *sample, const char *key)
 {
-    for (size_t i = 0; i < sample->n_labels; i++)
+    for (size_t i = 0; key && i < sample->n_labels; i++)
         if (strcmp(string_at(reader, sample->labels[i]->key_at), key) == 0)
-            return (struct label){string_at(reader, sample->labels[i]->text_at),
-                                  (uint32_t)sample->labels[i]->number};
-    return (struct label){"", 0};
+            return (struct label_field){string_at(reader, sample->labels[i]->text_at),
+                                        (uint32_t)sample->labels[i]->number};
+    return (struct label_field){"", 0};
 }
 
-static struct thread_state read_state(struct reader *reader, const Pprof__Sample *sample)
+static label_set_id read_labels(struct reader *reader, const Pprof__Sample *sample)
 {
-    const char *jvm = find_label(reader, sample, LABEL_STATE).text,
-               *reason = find_label(reader, sample, LABEL_WAIT).text,
-               *kernel = find_label(reader, sample, LABEL_KERNEL_STATE).text;
-    struct thread_state state = {.is_unknown = true};
+    struct label_set labels = {0};
 
-    for (uint8_t i = 0; i < (uint8_t)JVM_STATE_COUNT; i++)
-        if (strcmp(jvm, jvm_state_name(i)) == 0)
-            state = (struct thread_state){.jvm = i};
-    for (uint8_t i = 0; !state.is_unknown && i <= WAIT_IO; i++)
-        state.reason = strcmp(reason, wait_reason_name(i)) == 0 ? i : state.reason;
-    for (uint8_t i = 0; !state.is_unknown && i <= KERNEL_SLEEPING; i++)
-        state.kernel = strcmp(kernel, kernel_state_name(i)) == 0 ? i : state.kernel;
-    return state;
+    for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++) {
+        struct label_field fields[MAX_LABEL_FIELDS];
+        for (size_t i = 0; i < MAX_LABEL_FIELDS; i++)
+            fields[i] = find_field(reader, sample, label_traits[kind].keys[i].pprof);
+        labels.values[kind] = label_traits[kind].intern(reader->profile, fields, &labels);
+    }
+    return profile_intern_labels(reader->profile, &labels);
 }
 
 static struct profile_key read_key(struct reader *reader, const Pprof__Sample *sample)
 {
     struct profile *profile = reader->profile;
-    uint32_t pid = find_label(reader, sample, LABEL_PID).number,
-             tid = find_label(reader, sample, LABEL_TID).number;
-    const char *thread = find_label(reader, sample, LABEL_THREAD).text;
 
     reader->stack.count = 0;
     for (size_t i = 0; i < sample->n_locations && !reader->problem; i++) {
@@ -255,11 +241,7 @@ static struct profile_key read_key(struct reader *reader, const Pprof__Sample *s
     return (struct profile_key){
         .stack =
             reader->problem ? 0 : stacks_intern(&profile->stacks, reader->stack.items, reader->stack.count),
-        .thread = tid || *thread ? profile_intern_thread(profile, pid, tid, thread) : 0,
-        .process = pid ? profile_intern_process(profile, pid, find_label(reader, sample, LABEL_PROCESS).text,
-                                                find_label(reader, sample, LABEL_CONTAINER).text)
-                       : 0,
-        .state = read_state(reader, sample),
+        .labels = read_labels(reader, sample),
     };
 }
 

@@ -1,4 +1,6 @@
-/* What must be known of a whole collapsed file before any of its lines can be read. */
+/* A collapsed file has no header, yet how a line is read depends on the whole file: whether lines have one
+ * value or two, how many decimals the values need, and whether all root frames are in brackets. These
+ * functions find that out in a pass of their own, before the file is read. */
 #pragma once
 
 #include "input/lines.h"

@@ -1,4 +1,6 @@
-/* Strings, functions and frames as integers. All zeros is an empty set of names. */
+/* The same strings, functions and frames occur in a great many samples. Each is interned once and then
+ * referred to by a 32-bit id, so that frames are cheap to store, hash and compare. A zeroed struct names is
+ * empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -63,7 +65,8 @@ frame_id names_frame(struct names *names, function_id function, enum frame_kind 
 frame_id names_inferred_frame(struct names *names, function_id function, uint16_t line);
 /* A frame that is only a name. */
 frame_id names_plain_frame(struct names *names, enum frame_kind kind, const char *name);
-/* For a function that could not be named when its frames were made. It does not merge with a namesake. */
+/* For a function that could not be named when its frames were made. It stays distinct from any other function
+ * of the same name. */
 void names_rename(struct names *names, function_id function, const char *name);
 void names_free(struct names *names);
 

@@ -1,4 +1,5 @@
-/* Gives each distinct byte string a small dense id, from 1. All zeros is an empty pool. */
+/* A pool interns byte strings, so that they can be stored and compared as integers. It keeps one copy of each
+ * distinct string in a hash table, and numbers them densely from 1. A zeroed struct is an empty pool. */
 #pragma once
 
 #include <stdint.h>

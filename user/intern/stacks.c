@@ -1,5 +1,6 @@
-/* A lookup's time goes to cache misses. So a run is known by 96 bits of a secretly seeded hash, and its
- * frames are not compared; and since no hash depends on an id, all of a stack's slots are fetched at once. */
+/* A lookup's time goes to cache misses. So a run is identified by 96 bits of a hash with a secret seed, and
+ * its frames are never compared. No hash depends on an id, so all of a stack's slots can be prefetched at
+ * once. */
 #include "intern/stacks.h"
 
 #include <sys/random.h>

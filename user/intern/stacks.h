@@ -1,5 +1,6 @@
-/* Stacks as integers. A stack is stored as a chain of short runs of frames, so stacks share what lies nearest
- * their root. All zeros is an empty set. */
+/* A profile has many deep stacks that differ only near the leaf. This module interns each stack as a 32-bit
+ * id. It stores a stack as a chain of short runs of frames, counted from the root, so stacks share the runs
+ * that they have in common there. A zeroed struct is an empty set. */
 #pragma once
 
 #include "intern/names.h"
@@ -7,7 +8,7 @@
 typedef uint32_t stack_id;
 typedef VECTOR(frame_id) frame_list;
 
-/* Stands for a run and all that lies under it. */
+/* A hash table slot, which stands for one run together with all of its callers. */
 struct stack_slot {
     uint64_t hash;
     uint32_t more_hash;
@@ -22,7 +23,7 @@ struct stacks {
     VECTOR(struct stack_slot) chain;
 };
 
-/* Frames come and go leaf first. */
+/* Both functions have the frames in order from the leaf to the root. */
 stack_id stacks_intern(struct stacks *stacks, const frame_id *frames, size_t count);
 void stacks_expand(const struct stacks *stacks, stack_id stack, frame_list *frames);
 void stacks_free(struct stacks *stacks);

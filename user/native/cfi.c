@@ -101,16 +101,15 @@ static enum native_unwind make_rule(const struct arch *arch, Dwarf_Frame *frame,
 static bool look_up(Dwarf_CFI *cfi, uint64_t address, bool is_exact, Dwarf_Frame **frame)
 {
     clockid_t clock = is_exact ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
-    struct rlimit before =
-        is_exact ? memory_limit_growth(MAX_LOOKUP_MEMORY) : memory_limit_recent_growth(MAX_LOOKUP_MEMORY);
     uint64_t start = clock_read(clock);
 
     errno = 0;
+    memory_limit_begin(MAX_LOOKUP_MEMORY);
     if (dwarf_cfi_addrframe(cfi, address, frame))
         *frame = NULL;
+    memory_limit_end();
     bool is_cheap = (*frame ? malloc_usable_size(*frame) <= MAX_FRAME_SIZE : errno != ENOMEM) &&
                     clock_read(clock) - start <= MAX_LOOKUP_MS * MILLISECOND;
-    memory_restore_limit(before);
     if (!is_cheap)
         free(*frame);
     return is_cheap;

@@ -1,6 +1,9 @@
 #include "native/image.h"
 
 #include <elfutils/libdwelf.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -97,37 +100,52 @@ static bool has_checksum(int fd, GElf_Word wanted)
     return checksum == wanted;
 }
 
+/* What a file of debug info must match: the build id, or without one the checksum. */
+struct wanted_debug_info {
+    const struct process *process;
+    const unsigned char *id;
+    ssize_t id_size;
+    GElf_Word checksum;
+};
+
+/* Returns -1 if the path does not lead to the wanted file. */
+__attribute__((format(printf, 2, 3))) static int try_debug_info(const struct wanted_debug_info *wanted,
+                                                                const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vsnprintf(path, sizeof(path), format, arguments);
+    va_end(arguments);
+    int fd = (size_t)length < sizeof(path) ? process_open_path(wanted->process, path) : -1;
+    if (fd < 0 || (wanted->id_size > 0 ? has_build_id(fd, wanted->id, (size_t)wanted->id_size)
+                                       : has_checksum(fd, wanted->checksum)))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+/* libdwfl calls this under a limit on memory, so it allocates nothing of its own. */
 int image_open_debug_info(const struct process *process, const char *path, Elf *elf)
 {
-    VECTOR(char *) candidates = {0};
-    const unsigned char *id;
-    ssize_t id_size = dwelf_elf_gnu_build_id(elf, (const void **)&id);
-    GElf_Word checksum = 0;
-    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum), *slash = strrchr(path, '/');
+    struct wanted_debug_info wanted = {.process = process};
+    const char *link = dwelf_elf_gnu_debuglink(elf, &wanted.checksum), *slash = strrchr(path, '/');
     int fd = -1;
 
-    if (id_size > 1 && id_size <= MAX_BUILD_ID) {
+    wanted.id_size = dwelf_elf_gnu_build_id(elf, (const void **)&wanted.id);
+    if (wanted.id_size > 1 && wanted.id_size <= MAX_BUILD_ID) {
         char hex[2 * MAX_BUILD_ID + 1];
-        for (ssize_t i = 0; i < id_size; i++)
-            snprintf(hex + 2 * i, 3, "%02x", id[i]);
-        vector_push(&candidates, alloc_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", hex, hex + 2));
+        for (ssize_t i = 0; i < wanted.id_size; i++)
+            snprintf(hex + 2 * i, 3, "%02x", wanted.id[i]);
+        fd = try_debug_info(&wanted, "/usr/lib/debug/.build-id/%.2s/%s.debug", hex, hex + 2);
     }
-    if (link && slash) {
-        int directory = (int)(slash - path);
-        vector_push(&candidates, alloc_printf("%.*s/%s", directory, path, link));
-        vector_push(&candidates, alloc_printf("%.*s/.debug/%s", directory, path, link));
-        vector_push(&candidates, alloc_printf("/usr/lib/debug%.*s/%s", directory, path, link));
-    }
-    vector_for_each (candidate, &candidates) {
-        if (fd < 0 && (fd = process_open_path(process, *candidate)) >= 0 &&
-            !(id_size > 0 ? has_build_id(fd, id, (size_t)id_size) : has_checksum(fd, checksum))) {
-            close(fd);
-            fd = -1;
-        }
-        free(*candidate);
-    }
-    vector_free(&candidates);
-    return fd;
+    if (fd >= 0 || !link || !slash)
+        return fd;
+    int directory = (int)(slash - path);
+    fd = try_debug_info(&wanted, "%.*s/%s", directory, path, link);
+    fd = fd >= 0 ? fd : try_debug_info(&wanted, "%.*s/.debug/%s", directory, path, link);
+    return fd >= 0 ? fd : try_debug_info(&wanted, "/usr/lib/debug%.*s/%s", directory, path, link);
 }
 
 /* Gives 0 for several dynamic segments, since any of them may be the one that was used. */

@@ -1,9 +1,11 @@
-/* Gets at the ELF image behind a mapping, and at its separate debug info. */
+/* The path of a mapped library may lie in a container, or the file may have been deleted or replaced since.
+ * This module opens the file that is really mapped, or rebuilds the ELF image from the target's memory where
+ * there is none. It also finds separate debug info inside the target's root, by build id or debug link. */
 #pragma once
 
 #include <libelf.h>
 
-#include "target/mappings.h"
+#include "process/mappings.h"
 
 /* Opens the very file that is mapped, or returns -1. */
 int image_open_file(const struct process *process, const struct mapping *mapping);

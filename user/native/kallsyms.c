@@ -65,7 +65,7 @@ frame_id kallsyms_frame(struct kallsyms *kallsyms, uint64_t address)
 
     if (frame)
         return frame;
-    /* Not the address, which would give away where the kernel is loaded. */
+    /* The placeholder is a serial number, since the address would give away where the kernel is loaded. */
     snprintf(number, sizeof(number), "%zu", kallsyms->frames.count);
     function_id function = names_function(kallsyms->names, "", "kernel", number);
     vector_push(&kallsyms->unnamed, (struct unnamed){address, function});

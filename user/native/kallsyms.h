@@ -1,5 +1,6 @@
-/* Frames for kernel addresses. Reading the kernel's symbols takes longer than samples can wait, so the frames
- * get their names afterwards. */
+/* Kernel stacks arrive as addresses, and reading the kernel's symbols takes longer than samples can wait. So
+ * each new address gets a frame with a placeholder name at once. The frames get their real names afterwards,
+ * from a callback or from /proc/kallsyms. */
 #pragma once
 
 #include "intern/names.h"
@@ -10,7 +11,7 @@ struct kallsyms;
 struct kallsyms *kallsyms_open(struct names *names);
 void kallsyms_close(struct kallsyms *kallsyms);
 frame_id kallsyms_frame(struct kallsyms *kallsyms, uint64_t address);
-/* For when the names have been emptied. */
+/* Call this when the interned names have been emptied, which makes the cached frame ids invalid. */
 void kallsyms_forget_frames(struct kallsyms *kallsyms);
 
 /* Gives an empty name for an address that has none, and NULL to have it looked up in /proc/kallsyms, which

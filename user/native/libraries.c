@@ -9,8 +9,9 @@
 enum {
     /* Holds the program headers and the build id, so another library at the same address differs here. */
     FINGERPRINT_SIZE = 768,
-    /* Reading the mappings holds a lock of the target's. It gets this share of the time, and a burst. */
-    REREAD_SHARE = 100,
+    /* Reading the mappings holds the target's mmap lock. So it is limited to one part in this many of the
+     * time, after a burst of REREAD_BURST_MS. */
+    REREAD_TIME_RATIO = 100,
     REREAD_BURST_MS = 100,
 };
 
@@ -27,15 +28,15 @@ struct libraries {
     struct natives natives;
     const struct arch *arch;
     struct process *process;
-    struct shelf *shelf;
+    struct elf_cache *elf_cache;
     VECTOR(struct loaded) loaded;
     uint64_t read_at;
-    uint64_t reread_debt; /* the time by which all readings so far are paid for */
+    uint64_t rate_limit_time; /* when the readings so far will be within the rate limit */
 };
 
 static void unload(struct libraries *libraries, struct loaded *loaded)
 {
-    shelf_return(libraries->shelf, loaded->library);
+    elf_cache_release(libraries->elf_cache, loaded->library);
     free(loaded->mapping.path);
     free(loaded->fingerprint);
 }
@@ -46,7 +47,7 @@ static bool is_same(const struct mapping *a, const struct mapping *b)
            a->inode == b->inode;
 }
 
-static void adopt(struct libraries *libraries, mapping_list *mappings)
+static void update_mappings(struct libraries *libraries, mapping_list *mappings)
 {
     __typeof__(libraries->loaded) old = libraries->loaded;
 
@@ -78,17 +79,17 @@ static void reread(struct libraries *libraries)
     mapping_list mappings = {0};
 
     libraries->read_at = now;
-    /* An exiting process shows none, and its last samples still need the old ones. */
+    /* An exiting process shows no mappings, and its last samples still need the old ones. */
     if (mappings_read(libraries->process, &mappings) == 0 && mappings.count)
-        adopt(libraries, &mappings);
-    if (libraries->reread_debt < now)
-        libraries->reread_debt = now;
-    libraries->reread_debt += REREAD_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
+        update_mappings(libraries, &mappings);
+    if (libraries->rate_limit_time < now)
+        libraries->rate_limit_time = now;
+    libraries->rate_limit_time += REREAD_TIME_RATIO * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
 }
 
-static void reread_if_affordable(struct libraries *libraries)
+static void reread_rate_limited(struct libraries *libraries)
 {
-    if (libraries->reread_debt < clock_now() + REREAD_BURST_MS * MILLISECOND * REREAD_SHARE)
+    if (libraries->rate_limit_time < clock_now() + REREAD_BURST_MS * MILLISECOND * REREAD_TIME_RATIO)
         reread(libraries);
 }
 
@@ -106,9 +107,10 @@ static struct loaded *open_loaded(struct libraries *libraries, struct loaded *lo
             loaded->fingerprint = NULL;
         }
     }
-    loaded->library = shelf_borrow(libraries->shelf, libraries->arch, libraries->process, &loaded->mapping);
+    loaded->library =
+        elf_cache_acquire(libraries->elf_cache, libraries->arch, libraries->process, &loaded->mapping);
     if (loaded->library && !library_find_bias(loaded->library, &loaded->mapping, &loaded->bias)) {
-        shelf_return(libraries->shelf, loaded->library);
+        elf_cache_release(libraries->elf_cache, loaded->library);
         loaded->library = NULL;
     }
     return loaded;
@@ -120,15 +122,19 @@ static struct loaded *find(struct libraries *libraries, uint64_t address)
     return loaded && address < loaded->mapping.end ? loaded : NULL;
 }
 
+/* A mapping whose library has not been opened yet may have been replaced since it was listed. */
+static bool is_missing_or_stale(const struct libraries *libraries, const struct loaded *loaded)
+{
+    return !loaded || (!loaded->is_opened && !mapping_is_current(libraries->process, &loaded->mapping));
+}
+
 static bool describe(struct natives *natives, uint64_t address, uint64_t time, struct native_code *code)
 {
     struct libraries *libraries = (struct libraries *)natives;
     struct loaded *loaded = find(libraries, address);
 
-    /* A mapping that was only listed may have been replaced since. */
-    if (time > libraries->read_at &&
-        (!loaded || (!loaded->is_opened && !mapping_is_current(libraries->process, &loaded->mapping)))) {
-        reread_if_affordable(libraries);
+    if (time > libraries->read_at && is_missing_or_stale(libraries, loaded)) {
+        reread_rate_limited(libraries);
         loaded = find(libraries, address);
     }
     if (!open_loaded(libraries, loaded))
@@ -164,14 +170,14 @@ static uint64_t find_jvm_variable(struct natives *natives, const char *name)
     return address ? address + jvm->bias : 0;
 }
 
-struct libraries *libraries_new(const struct arch *arch, struct process *process, struct shelf *shelf)
+struct libraries *libraries_new(const struct arch *arch, struct process *process, struct elf_cache *elf_cache)
 {
     struct libraries *libraries = alloc_zeroed(1, sizeof(*libraries));
 
     libraries->natives = (struct natives){describe, find_jvm_variable, 0};
     libraries->arch = arch;
     libraries->process = process;
-    libraries->shelf = shelf;
+    libraries->elf_cache = elf_cache;
     return libraries;
 }
 
@@ -193,7 +199,7 @@ struct natives *libraries_natives(struct libraries *libraries)
 bool libraries_have_jvm(struct libraries *libraries)
 {
     if (!find_jvm(libraries))
-        reread_if_affordable(libraries);
+        reread_rate_limited(libraries);
     return find_jvm(libraries);
 }
 
@@ -211,7 +217,7 @@ int libraries_find_function(struct libraries *libraries, const char *name, const
                             struct code_place *place)
 {
     if (!find_by_name(libraries, name))
-        reread_if_affordable(libraries);
+        reread_rate_limited(libraries);
     const struct loaded *loaded = open_loaded(libraries, find_by_name(libraries, name));
 
     if (!loaded)

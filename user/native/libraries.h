@@ -1,11 +1,15 @@
-/* The libraries of a live process. Each is opened when a pc first falls in it. */
+/* The walker must know which library holds a native pc, while the target goes on loading and unloading
+ * libraries. This module implements struct natives for a live process from its list of mappings, and opens
+ * each library when a pc first falls in it. An unknown pc makes it read the mappings again, under a rate
+ * limit. It notices an unloaded library by a change in the library's first bytes. */
 #pragma once
 
-#include "native/shelf.h"
+#include "native/elf_cache.h"
 
 struct libraries;
 
-struct libraries *libraries_new(const struct arch *arch, struct process *process, struct shelf *shelf);
+struct libraries *libraries_new(const struct arch *arch, struct process *process,
+                                struct elf_cache *elf_cache);
 void libraries_free(struct libraries *libraries);
 struct natives *libraries_natives(struct libraries *libraries);
 /* Looks again for libjvm.so if it was not there before. */

@@ -92,17 +92,17 @@ static int compare_symbols(const void *a, const void *b)
 
 static bool is_table_sound(Elf *elf, const char *table)
 {
-    struct rlimit before = memory_limit_growth(MAX_MEMORY_PER_TABLE);
+    memory_limit_begin(MAX_MEMORY_PER_TABLE);
     bool is_sound = image_names_are_terminated(elf, table);
-    memory_restore_limit(before);
+    memory_limit_end();
     return is_sound;
 }
 
 static void load_symbols(struct library *library, Dwfl_Module *module)
 {
-    struct rlimit before = memory_limit_growth(MAX_MEMORY_PER_TABLE);
+    memory_limit_begin(MAX_MEMORY_PER_TABLE);
     int count = dwfl_module_getsymtab(module);
-    memory_restore_limit(before);
+    memory_limit_end();
     const char *sound_table = NULL;
     size_t name_bytes = 0; /* names may share their bytes, so the table's size does not bound this */
 
@@ -185,10 +185,10 @@ static bool load(struct library *library, struct opening *opening)
         return false;
     dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
     *context = opening;
-    struct rlimit before = memory_limit_growth(MAX_MEMORY_PER_TABLE);
+    memory_limit_begin(MAX_MEMORY_PER_TABLE);
     bool is_loaded = dwfl_module_getelf(module, &bias);
     library->cfi = is_loaded ? dwfl_module_eh_cfi(module, &bias) : NULL;
-    memory_restore_limit(before);
+    memory_limit_end();
     if (is_loaded)
         load_symbols(library, module);
     *context = NULL;

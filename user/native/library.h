@@ -1,8 +1,10 @@
-/* One ELF file's symbols and unwind table. Addresses are those in the file. */
+/* Naming and unwinding a native frame takes the symbols and the unwind table of its ELF file. A library loads
+ * those for one file through libdwfl, with limits on memory because the file is untrusted. All addresses are
+ * those in the file, without a load bias, so targets can share a library. */
 #pragma once
 
 #include "native/natives.h"
-#include "target/mappings.h"
+#include "process/mappings.h"
 
 struct library;
 

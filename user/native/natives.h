@@ -1,4 +1,6 @@
-/* The only way to what a target's libraries say about their code. */
+/* The walker needs symbols and unwind rules for native code, but must also be able to replay a snapshot
+ * without the process or its files. So this interface is its only way to what a target's libraries say about
+ * their code. libraries.h implements it for a live process. */
 #pragma once
 
 #include "arch/arch.h"

@@ -9,7 +9,7 @@
 enum { SHOWN_ROWS = 30 };
 
 struct change {
-    label_id label;
+    text_id text;
     double old_self, new_self, total;
 };
 
@@ -20,7 +20,7 @@ static int compare_changes(const void *a, const void *b)
 
     if (difference == 0)
         difference = fabs(right->total) - fabs(left->total);
-    return difference == 0  ? (left->label > right->label) - (left->label < right->label)
+    return difference == 0  ? (left->text > right->text) - (left->text < right->text)
            : difference > 0 ? 1
                             : -1;
 }
@@ -34,9 +34,9 @@ void write_changes(FILE *stream, struct view *view)
     for (size_t entry = 0; entry < view->profile->values.count; entry++)
         if (view_stack(view, entry, &frames))
             tally_add_stack(&sides[profile_key_at(view->profile, entry)->event != 0], view, entry, &frames);
-    for (label_id label = 1; label <= pool_last_id(&view->labels); label++) {
-        struct count before = *tally_at(old, label), after = *tally_at(new, label);
-        struct change change = {label, tally_percent(old, before.self), tally_percent(new, after.self),
+    for (text_id text = 1; text <= pool_last_id(&view->texts); text++) {
+        struct count before = *tally_at(old, text), after = *tally_at(new, text);
+        struct change change = {text, tally_percent(old, before.self), tally_percent(new, after.self),
                                 tally_percent(new, after.total) - tally_percent(old, before.total)};
         if (change.old_self != change.new_self || change.total != 0)
             vector_push(&changes, change);
@@ -53,7 +53,7 @@ void write_changes(FILE *stream, struct view *view)
     for (size_t i = 0; i < changes.count && i < SHOWN_ROWS; i++) {
         const struct change *change = &changes.items[i];
         fprintf(stream, "%+8.2f %7.2f%% %7.2f%% %+8.2f  %s\n", change->new_self - change->old_self,
-                change->old_self, change->new_self, change->total, view_label(view, change->label));
+                change->old_self, change->new_self, change->total, view_text(view, change->text));
     }
     free(title);
     vector_free(&changes);

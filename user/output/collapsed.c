@@ -8,18 +8,18 @@ static uint64_t *collect(struct view *view, struct paths *paths)
 {
     uint64_t *values = alloc_zeroed(view->profile->values.count + 1, sizeof(*values));
     frame_list frames = {0};
-    label_list path = {0};
+    text_list path = {0};
 
     for (size_t entry = 0; entry < view->profile->values.count; entry++) {
-        const struct shown *roots[VIEW_MAX_ROOTS];
+        struct shown roots[VIEW_MAX_ROOTS];
         if (!view_value(view, entry) || !view_stack(view, entry, &frames))
             continue;
         vector_reserve(&path, VIEW_MAX_ROOTS + frames.count);
         path.count = view_roots(view, entry, roots);
         for (size_t i = 0; i < path.count; i++)
-            path.items[i] = roots[i]->label;
+            path.items[i] = roots[i].text;
         while (frames.count)
-            path.items[path.count++] = view_frame(view, frames.items[--frames.count])->label;
+            path.items[path.count++] = view_frame(view, frames.items[--frames.count])->text;
         values[paths_add(paths, path.items, path.count)] += view_value(view, entry);
     }
     vector_free(&frames);
@@ -31,12 +31,12 @@ void write_collapsed(FILE *stream, struct view *view)
 {
     struct paths paths = {0};
     uint64_t *values = collect(view, &paths);
-    uint32_t *ranks = paths_rank_texts(&view->labels);
+    uint32_t *ranks = paths_rank_texts(&view->texts);
 
     paths_sort(&paths, ranks);
     vector_for_each (path, &paths.sorted) {
         for (size_t i = 0; i < path->length; i++) {
-            fwrite_unlocked(view_label(view, path->steps[i]), 1, pool_size(&view->labels, path->steps[i]),
+            fwrite_unlocked(view_text(view, path->steps[i]), 1, pool_size(&view->texts, path->steps[i]),
                             stream);
             putc_unlocked(i + 1 < path->length ? ';' : ' ', stream);
         }

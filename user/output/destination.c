@@ -27,17 +27,24 @@ static int create_temporary(int directory, char name[TEMPORARY_NAME_SIZE])
     return openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat output;
+
+    return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
+           output.st_ino == file->st_ino;
+}
+
 /* Another user may have planted a link to a file that only root can write, so links are replaced and not
  * followed. The exception is one of root's that leads to a stream or to standard output, like /dev/stdout. */
 static bool is_stream(int directory, const char *name, const struct stat *entry)
 {
-    struct stat target, output;
+    struct stat target;
 
     if (!S_ISLNK(entry->st_mode))
         return !S_ISREG(entry->st_mode);
     return entry->st_uid == 0 && fstatat(directory, name, &target, 0) == 0 &&
-           (!S_ISREG(target.st_mode) || (fstat(STDOUT_FILENO, &output) == 0 &&
-                                         output.st_dev == target.st_dev && output.st_ino == target.st_ino));
+           (!S_ISREG(target.st_mode) || is_standard_output(&target));
 }
 
 /* Returns 0, or -1 with errno set. */
@@ -65,7 +72,8 @@ static int open_target(struct destination *destination)
     return unlinkat(destination->directory, temporary, 0);
 }
 
-/* Takes `parent`. Fails with EMLINK at a link that is neither root's nor the user's own. */
+/* Opens one directory of a path, and closes `parent`. Fails with EMLINK at a link that is neither root's nor
+ * the user's own. */
 static int open_step(int parent, const char *name, struct owner owner)
 {
     struct stat entry = {0};
@@ -79,7 +87,7 @@ static int open_step(int parent, const char *name, struct owner owner)
     return errno = error, next;
 }
 
-/* The one that the path's last part is in. Returns -1 with errno set on failure. */
+/* Opens the directory that holds the path's last part. Returns -1 with errno set on failure. */
 static int open_directory(const char *path, struct owner owner)
 {
     char *steps = alloc_printf("%.*s", (int)(file_name(path) - path), path), *rest = steps;
@@ -178,11 +186,17 @@ static int append_chunk(const struct destination *destination, struct view *view
     return errno = ftruncate(destination->file, end) ? errno : error, -1;
 }
 
+/* Returns 0, or -1 with errno set. */
+static int write_view(struct destination *destination, struct view *view)
+{
+    if (destination->stream >= 0)
+        return write_to(dup(destination->stream), destination->format->write, view);
+    return destination->file >= 0 ? append_chunk(destination, view) : replace_file(destination, view);
+}
+
 int destination_write(struct destination *destination, struct view *view)
 {
-    if ((destination->stream >= 0 ? write_to(dup(destination->stream), destination->format->write, view)
-         : destination->file >= 0 ? append_chunk(destination, view)
-                                  : replace_file(destination, view)) == 0)
+    if (write_view(destination, view) == 0)
         return 0;
     int error = errno;
     return log_failure(error, "cannot write %s: %s",

@@ -1,4 +1,7 @@
-/* Where an output goes. A file appears whole or not at all. */
+/* hotwalk often runs as root and writes where other users can, and a reader must never see half a profile. So
+ * a file is written under a temporary name and then renamed, which makes it appear whole or not at all. Its
+ * directory is opened once, and other users' symbolic links are not followed. Standard output, pipes and
+ * devices are written in place. */
 #pragma once
 
 #include <sys/types.h>

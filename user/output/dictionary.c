@@ -41,7 +41,7 @@ static struct listed_frame *list_frame(struct dictionary *dictionary, frame_id i
     const struct names *names = &dictionary->view->profile->names;
     const struct frame *frame = names_get_frame(names, id);
     const struct function *function = names_get_function(names, frame->function);
-    const char *name = view_label(dictionary->view, view_frame(dictionary->view, id)->name);
+    const char *name = view_text(dictionary->view, view_frame(dictionary->view, id)->name);
     struct listed_function entry = {
         pool_intern_text(&dictionary->strings, name), system_name_of(dictionary, function, name),
         dictionary_string(dictionary, names_get_string(names, function->source_file))};

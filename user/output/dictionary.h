@@ -1,4 +1,6 @@
-/* The tables that pprof and OTLP both refer to by number. Each is a pool of the structure named beside it. */
+/* pprof and OTLP both store strings, mappings, functions and locations in tables, and refer to them by
+ * number. A dictionary builds those tables for either writer as the entries of a view are added. Each table
+ * is a pool of the structure that is named beside it. */
 #pragma once
 
 #include "output/view.h"

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "events/table.h"
 #include "output/jfr_format.h"
 #include "output/quality_text.h"
 #include "output/writers.h"
@@ -22,6 +23,8 @@ struct listed_method {
 
 struct listed_entry {
     uint32_t stack, class;
+    const struct jfr_event_type *type;
+    uint64_t type_id;
     bool is_listed, is_kept;
 };
 
@@ -80,7 +83,7 @@ static void list_method(struct chunk *chunk, frame_id id)
             list_symbol(chunk, *signature == '(' && strchr(signature, ')') ? signature : "()V");
         method.modifiers = function->flags & FUNCTION_NATIVE ? MODIFIER_NATIVE : 0;
     } else {
-        const char *label = view_label(chunk->view, view_frame(chunk->view, id)->name);
+        const char *label = view_text(chunk->view, view_frame(chunk->view, id)->name);
         char *name = alloc_printf(
             "%.*s", (int)(strlen(label) - (frame->kind == FRAME_KERNEL ? strlen("_[k]") : 0)), label);
         method.name = list_symbol(chunk, name);
@@ -102,6 +105,11 @@ static const struct listed_entry *list_entry(struct chunk *chunk, uint32_t entry
     if (!(listed->is_kept = view_stack(chunk->view, entry, &chunk->frames)))
         return listed;
 
+    const struct profile_key *key = profile_key_at(chunk->profile, entry);
+    listed->type = event_table_jfr_type(profile_event_of(chunk->profile, key),
+                                        label_set_state(profile_labels_of(chunk->profile, key)).reason);
+    listed->type_id = jfr_id_of(listed->type);
+
     const struct frame *leaf = names_get_frame(names, chunk->frames.items[0]);
     const struct function *class = names_get_function(names, leaf->function);
     size_t top = leaf->kind == FRAME_CLASS;
@@ -115,60 +123,72 @@ static const struct listed_entry *list_entry(struct chunk *chunk, uint32_t entry
     return listed;
 }
 
+static uint64_t number_for(const struct chunk *chunk, const struct moment *moment, enum jfr_value value)
+{
+    const struct label_set *labels =
+        profile_labels_of(chunk->profile, profile_key_at(chunk->profile, moment->entry));
+    thread_id thread = labels->values[LABEL_THREAD];
+
+    switch (value) {
+    case JFR_VALUE_START:
+        return moment->period.start;
+    case JFR_VALUE_TIME_SPAN:
+        return moment->period.length;
+    case JFR_VALUE_THREAD:
+        return thread && profile_get_thread(chunk->profile, thread)->tid
+                   ? profile_get_thread(chunk->profile, thread)->tid
+                   : NO_THREAD;
+    case JFR_VALUE_STACK:
+        return key_of(chunk, chunk->entries[moment->entry].stack);
+    case JFR_VALUE_CLASS:
+        return key_of(chunk, chunk->entries[moment->entry].class);
+    case JFR_VALUE_STATE:
+        return label_set_state(labels).kernel == KERNEL_SLEEPING ? STATUS_SLEEPING : STATUS_RUNNABLE;
+    case JFR_VALUE_SAMPLES:
+    case JFR_VALUE_SAMPLES_AS_INT:
+        return moment->value.samples;
+    case JFR_VALUE_WEIGHT:
+    case JFR_VALUE_WEIGHT_AS_TIME:
+    case JFR_VALUE_WEIGHT_AS_BYTES:
+        return moment->value.weight;
+    case JFR_VALUE_NO_STATE:
+        return STATUS_DEFAULT;
+    /* The least long stands for a time that is not known. */
+    case JFR_VALUE_NO_DURATION:
+    case JFR_VALUE_NO_DATE:
+        return (uint64_t)INT64_MIN;
+    default:
+        return 0;
+    }
+}
+
+static void put_sample(struct chunk *chunk, const struct moment *moment, const struct listed_entry *listed)
+{
+    jfr_put_number(&chunk->event, listed->type_id);
+    for (const struct jfr_field *field = listed->type->fields; field->name; field++) {
+        if (field->value == JFR_VALUE_EVENT_NAME)
+            put_printable(
+                &chunk->event,
+                profile_event_of(chunk->profile, profile_key_at(chunk->profile, moment->entry))->name);
+        else
+            jfr_put_number(&chunk->event, number_for(chunk, moment, field->value));
+    }
+    jfr_put_event(&chunk->bytes, &chunk->event);
+}
+
 static void put_moment(struct chunk *chunk, const struct moment *moment, const struct listed_entry *listed)
 {
-    const struct profile_key *key = profile_key_at(chunk->profile, moment->entry);
-    const struct event *event = profile_event_of(chunk->profile, key);
-    uint64_t start = moment->period.start, samples = moment->value.samples, weight = moment->value.weight;
-    uint64_t thread = key->thread ? profile_get_thread(chunk->profile, key->thread)->tid : 0;
-    uint64_t stack = key_of(chunk, listed->stack), class = key_of(chunk, listed->class);
-    byte_list *out = &chunk->event;
+    struct moment part = *moment;
 
-    thread = thread ? thread : NO_THREAD;
-    switch (jfr_repeats_samples(event) ? EVENT_CPU : event->kind) {
-    case EVENT_CPU:
-        for (uint64_t i = 0; i < samples; i++) {
-            put(out, JFR_EXECUTION_SAMPLE, start + moment->period.length / samples * i, thread, stack,
-                STATUS_DEFAULT);
-            jfr_put_event(&chunk->bytes, out);
-        }
-        return;
-    case EVENT_WALL:
-        put(out, JFR_WALL_SAMPLE, start, thread, stack,
-            key->state.kernel == KERNEL_SLEEPING ? STATUS_SLEEPING : STATUS_RUNNABLE, samples,
-            moment->period.length);
-        break;
-    case EVENT_OFF_CPU:
-        put(out, JFR_OFF_CPU, start, weight, thread, stack);
-        break;
-    case EVENT_ALLOC:
-        put(out, JFR_ALLOCATION_SAMPLE, start, thread, stack, class, weight);
-        break;
-    case EVENT_LOCK:
-        /* The least long stands for a time that is not known. */
-        if (key->state.reason == WAIT_PARK)
-            put(out, JFR_THREAD_PARK, start, weight, thread, stack, class, (uint64_t)INT64_MIN,
-                (uint64_t)INT64_MIN, 0);
-        else
-            put(out, JFR_MONITOR_ENTER, start, weight, thread, stack, class, 0, 0);
-        break;
-    case EVENT_LOCK_OWNER:
-        put(out, JFR_LOCK_OWNER, start, thread, stack, class, weight);
-        break;
-    case EVENT_EXCEPTION:
-        put(out, JFR_EXCEPTION, start, thread, stack, 0, class, weight);
-        break;
-    default:
-        put(out, JFR_OTHER_SAMPLE, start, thread, stack);
-        put_printable(out, event->name);
-        put(out, samples, weight);
+    for (uint64_t i = 0; i < (listed->type->is_per_sample ? moment->value.samples : 1); i++) {
+        put_sample(chunk, &part, listed);
+        part.period.start += moment->value.samples ? moment->period.length / moment->value.samples : 0;
     }
-    jfr_put_event(&chunk->bytes, out);
 }
 
 static void put_setting(struct chunk *chunk, const char *name, const char *value)
 {
-    put(&chunk->event, JFR_ACTIVE_SETTING, chunk->profile->facts.period.start, JFR_EXECUTION_SAMPLE);
+    put(&chunk->event, JFR_ACTIVE_SETTING, chunk->profile->facts.period.start, JFR_FIRST_SAMPLE_TYPE);
     put_printable(&chunk->event, name);
     put_printable(&chunk->event, value);
     jfr_put_event(&chunk->bytes, &chunk->event);
@@ -197,14 +217,17 @@ static void put_quality(struct chunk *chunk)
 static void put_context(struct chunk *chunk)
 {
     const struct profile *profile = chunk->profile;
-    const struct event_list *events = &profile->facts.events;
+    const struct event_specs *events = &profile->facts.events;
+    size_t main_event = 0;
     char interval[24];
 
+    for (size_t i = 0; i < events->count; i++)
+        main_event = events->items[i].traits->is_main_jfr_event ? i : main_event;
     if (events->count)
-        put_setting(chunk, "event", event_list_has(events, EVENT_CPU) ? "cpu" : events->items[0].name);
-    for (const struct event *event = events->items; event < events->items + events->count; event++) {
+        put_setting(chunk, "event", events->items[main_event].name);
+    for (const struct event_spec *event = events->items; event < events->items + events->count; event++) {
         snprintf(interval, sizeof(interval), "%" PRIu64, event->interval);
-        put_setting(chunk, event->kind == EVENT_CPU ? "interval" : event->name, interval);
+        put_setting(chunk, event->traits->is_main_jfr_event ? "interval" : event->name, interval);
     }
     put_quality(chunk);
     for (process_id id = 1; id <= pool_last_id(&profile->processes); id++) {
@@ -260,7 +283,7 @@ static void put_threads(struct chunk *chunk)
 static bool is_truncated(const struct view *view, const frame_id *frames, size_t count)
 {
     while (count && view_frame(view, frames[--count])->kind == FRAME_MARKER)
-        if (strcmp(view_label(view, view_frame(view, frames[count])->name), "[truncated]") == 0)
+        if (strcmp(view_text(view, view_frame(view, frames[count])->name), "[truncated]") == 0)
             return true;
     return false;
 }
@@ -339,13 +362,6 @@ static void fill_header(struct chunk *chunk, size_t constants_at, size_t metadat
 
     memcpy(mempcpy(mempcpy(chunk->bytes.items, magic, sizeof(magic)), numbers, sizeof(numbers)),
            has_compressed_numbers, sizeof(has_compressed_numbers));
-}
-
-bool jfr_repeats_samples(const struct event *event)
-{
-    /* The cpu of a collapsed file has only its name. */
-    return event->kind == EVENT_CPU || (event->unit == UNIT_COUNT && strcmp(event->name, "cpu") == 0) ||
-           strcmp(event->name, UNNAMED_EVENT) == 0;
 }
 
 void write_jfr(FILE *stream, struct view *view)

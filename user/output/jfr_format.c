@@ -1,6 +1,9 @@
 #include "output/jfr_format.h"
 
-enum { MAX_FIELDS = 9 };
+#include <zlib.h>
+
+#include "events/table.h"
+
 enum meaning { PLAIN, POOLED, ARRAY, TIME, DATE, DURATION, BYTES };
 
 struct field {
@@ -13,18 +16,6 @@ struct field {
     {                                                                                                        \
         "startTime", JFR_LONG, TIME                                                                          \
     }
-#define WHERE(thread)                                                                                        \
-    {thread, JFR_THREAD, POOLED},                                                                            \
-    {                                                                                                        \
-        "stackTrace", JFR_STACK_TRACE, POOLED                                                                \
-    }
-#define INSTANT START, WHERE("eventThread")
-#define SPAN START, {"duration", JFR_LONG, DURATION}, WHERE("eventThread")
-#define SAMPLE                                                                                               \
-    START, WHERE("sampledThread"),                                                                           \
-    {                                                                                                        \
-        "state", JFR_THREAD_STATE, POOLED                                                                    \
-    }
 #define TEXT(name)                                                                                           \
     {                                                                                                        \
         name, JFR_STRING, PLAIN                                                                              \
@@ -33,8 +24,8 @@ struct field {
 /* Some readers take the fields of the types that they know by position. */
 static const struct type {
     const char *name, *label;
-    struct field fields[MAX_FIELDS];
-} types[JFR_TYPE_COUNT] = {
+    struct field fields[MAX_JFR_FIELDS];
+} types[JFR_FIRST_SAMPLE_TYPE] = {
     [JFR_BOOLEAN] = {.name = "boolean"},
     [JFR_CHAR] = {.name = "char"},
     [JFR_FLOAT] = {.name = "float"},
@@ -88,38 +79,6 @@ static const struct type {
     [JFR_TIMESPAN] = {"jdk.jfr.Timespan", NULL, {TEXT("value")}},
     [JFR_DATA_AMOUNT] = {"jdk.jfr.DataAmount", NULL, {TEXT("value")}},
 
-    [JFR_EXECUTION_SAMPLE] = {"jdk.ExecutionSample", "CPU sample", {SAMPLE}},
-    [JFR_WALL_SAMPLE] = {"profiler.WallClockSample",
-                         "Wall-clock samples",
-                         {SAMPLE, {"samples", JFR_INT, PLAIN}, {"timeSpan", JFR_LONG, DURATION}}},
-    [JFR_ALLOCATION_SAMPLE] = {"jdk.ObjectAllocationSample",
-                               "Allocation sample",
-                               {INSTANT, {"objectClass", JFR_CLASS, POOLED}, {"weight", JFR_LONG, BYTES}}},
-    [JFR_MONITOR_ENTER] = {"jdk.JavaMonitorEnter",
-                           "Wait for a monitor",
-                           {SPAN,
-                            {"monitorClass", JFR_CLASS, POOLED},
-                            {"previousOwner", JFR_THREAD, POOLED},
-                            {"address", JFR_LONG, PLAIN}}},
-    [JFR_THREAD_PARK] = {"jdk.ThreadPark",
-                         "Wait for a lock",
-                         {SPAN,
-                          {"parkedClass", JFR_CLASS, POOLED},
-                          {"timeout", JFR_LONG, DURATION},
-                          {"until", JFR_LONG, DATE},
-                          {"address", JFR_LONG, PLAIN}}},
-    [JFR_EXCEPTION] =
-        {"jdk.JavaExceptionThrow",
-         "Exceptions created",
-         {INSTANT, TEXT("message"), {"thrownClass", JFR_CLASS, POOLED}, {"count", JFR_LONG, PLAIN}}},
-    [JFR_OFF_CPU] = {"hotwalk.OffCpu", "Time off the CPU", {SPAN}},
-    [JFR_LOCK_OWNER] = {"hotwalk.LockOwner",
-                        "Lock held while others wait",
-                        {INSTANT, {"lockClass", JFR_CLASS, POOLED}, {"waited", JFR_LONG, DURATION}}},
-    [JFR_OTHER_SAMPLE] =
-        {"hotwalk.Sample",
-         "Sample of another event",
-         {INSTANT, TEXT("event"), {"samples", JFR_LONG, PLAIN}, {"weight", JFR_LONG, PLAIN}}},
     [JFR_ACTIVE_SETTING] = {"jdk.ActiveSetting",
                             "Setting",
                             {START, {"id", JFR_LONG, PLAIN}, TEXT("name"), TEXT("value")}},
@@ -127,6 +86,36 @@ static const struct type {
                              "Process",
                              {START, TEXT("javaArguments"), {"pid", JFR_LONG, PLAIN}, TEXT("container")}},
 };
+
+static const struct field fields_by_value[] = {
+    [JFR_VALUE_START] = {NULL, JFR_LONG, TIME},
+    [JFR_VALUE_TIME_SPAN] = {NULL, JFR_LONG, DURATION},
+    [JFR_VALUE_THREAD] = {NULL, JFR_THREAD, POOLED},
+    [JFR_VALUE_STACK] = {NULL, JFR_STACK_TRACE, POOLED},
+    [JFR_VALUE_CLASS] = {NULL, JFR_CLASS, POOLED},
+    [JFR_VALUE_STATE] = {NULL, JFR_THREAD_STATE, POOLED},
+    [JFR_VALUE_EVENT_NAME] = {NULL, JFR_STRING, PLAIN},
+    [JFR_VALUE_SAMPLES] = {NULL, JFR_LONG, PLAIN},
+    [JFR_VALUE_SAMPLES_AS_INT] = {NULL, JFR_INT, PLAIN},
+    [JFR_VALUE_WEIGHT] = {NULL, JFR_LONG, PLAIN},
+    [JFR_VALUE_WEIGHT_AS_TIME] = {NULL, JFR_LONG, DURATION},
+    [JFR_VALUE_WEIGHT_AS_BYTES] = {NULL, JFR_LONG, BYTES},
+    [JFR_VALUE_NO_STATE] = {NULL, JFR_THREAD_STATE, POOLED},
+    [JFR_VALUE_NO_THREAD] = {NULL, JFR_THREAD, POOLED},
+    [JFR_VALUE_NO_NUMBER] = {NULL, JFR_LONG, PLAIN},
+    [JFR_VALUE_NO_TEXT] = {NULL, JFR_STRING, PLAIN},
+    [JFR_VALUE_NO_DURATION] = {NULL, JFR_LONG, DURATION},
+    [JFR_VALUE_NO_DATE] = {NULL, JFR_LONG, DATE},
+};
+
+uint64_t jfr_id_of(const struct jfr_event_type *type)
+{
+    size_t index = 0;
+
+    while (event_table_jfr_type_at(index) != type)
+        index++;
+    return JFR_FIRST_SAMPLE_TYPE + index;
+}
 
 /* Seven bits at a time, but for a ninth byte, which has eight. */
 void jfr_put_number(byte_list *out, uint64_t number)
@@ -219,10 +208,9 @@ static void put_field(struct tree *tree, const struct field *field)
         put_annotation(tree, units[field->meaning].type, units[field->meaning].value);
 }
 
-static void put_type(struct tree *tree, enum jfr_type id)
+static void put_type(struct tree *tree, enum jfr_type id, const struct type *type)
 {
-    const struct type *type = &types[id];
-    bool is_event = id >= JFR_EXECUTION_SAMPLE, is_unit = id >= JFR_TIMESTAMP && !is_event;
+    bool is_event = id >= JFR_ACTIVE_SETTING, is_unit = id >= JFR_TIMESTAMP && !is_event;
     bool is_simple = id == JFR_FRAME_TYPE || id == JFR_THREAD_STATE || id == JFR_SYMBOL;
     const char *parent = is_event          ? "jdk.jfr.Event"
                          : id >= JFR_LABEL ? "java.lang.annotation.Annotation"
@@ -245,19 +233,37 @@ static void put_type(struct tree *tree, enum jfr_type id)
         put_field(tree, &type->fields[i]);
 }
 
+static void put_sample_type(struct tree *tree, const struct jfr_event_type *declared)
+{
+    struct type type = {.name = declared->name, .label = declared->label};
+
+    for (size_t i = 0; declared->fields[i].name; i++) {
+        type.fields[i] = fields_by_value[declared->fields[i].value];
+        type.fields[i].name = declared->fields[i].name;
+    }
+    put_type(tree, (enum jfr_type)jfr_id_of(declared), &type);
+}
+
 void jfr_put_metadata(byte_list *out, uint64_t time)
 {
-    enum { METADATA_ID = 1 };
     struct tree tree = {0};
     byte_list event = {0};
+    size_t sample_types = 0;
 
+    while (event_table_jfr_type_at(sample_types))
+        sample_types++;
     put_element(&tree, "root", (const char *[8]){0}, 2);
-    put_element(&tree, "metadata", (const char *[8]){0}, JFR_TYPE_COUNT - JFR_BOOLEAN);
-    for (enum jfr_type type = JFR_BOOLEAN; type < JFR_TYPE_COUNT; type++)
-        put_type(&tree, type);
+    put_element(&tree, "metadata", (const char *[8]){0}, JFR_FIRST_SAMPLE_TYPE - JFR_BOOLEAN + sample_types);
+    for (enum jfr_type type = JFR_BOOLEAN; type < JFR_FIRST_SAMPLE_TYPE; type++)
+        put_type(&tree, type, &types[type]);
+    for (size_t i = 0; i < sample_types; i++)
+        put_sample_type(&tree, event_table_jfr_type_at(i));
     put_element(&tree, "region", (const char *[8]){"locale", "en_US", "gmtOffset", "0"}, 0);
 
-    const uint64_t head[] = {JFR_METADATA, time, 0, METADATA_ID, pool_last_id(&tree.strings)};
+    /* In files that are joined, the JDK's reader keeps the last chunk's types while this id stays the same.
+     */
+    uint64_t id_of_types = crc32_z(0, tree.bytes.items, tree.bytes.count);
+    const uint64_t head[] = {JFR_METADATA, time, 0, id_of_types, pool_last_id(&tree.strings)};
     for (size_t i = 0; i < ARRAY_LENGTH(head); i++)
         jfr_put_number(&event, head[i]);
     for (uint32_t id = 1; id <= pool_last_id(&tree.strings); id++)

@@ -1,6 +1,9 @@
-/* JFR's encodings, and the types that hotwalk declares. */
+/* A JFR file describes its own types, in a block of metadata that readers parse before any event. This
+ * declares the fixed types, adds those that the events declare, and has JFR's encodings of numbers, texts and
+ * events. */
 #pragma once
 
+#include "profile/jfr_event_type.h"
 #include "wire/wire.h"
 
 enum jfr_type {
@@ -33,19 +36,12 @@ enum jfr_type {
     JFR_TIMESPAN,
     JFR_DATA_AMOUNT,
     /* Events */
-    JFR_EXECUTION_SAMPLE,
-    JFR_WALL_SAMPLE,
-    JFR_ALLOCATION_SAMPLE,
-    JFR_MONITOR_ENTER,
-    JFR_THREAD_PARK,
-    JFR_EXCEPTION,
-    JFR_OFF_CPU,
-    JFR_LOCK_OWNER,
-    JFR_OTHER_SAMPLE,
     JFR_ACTIVE_SETTING,
     JFR_JVM_INFORMATION,
-    JFR_TYPE_COUNT,
+    JFR_FIRST_SAMPLE_TYPE, /* of those that events/table.h lists */
 };
+
+uint64_t jfr_id_of(const struct jfr_event_type *type);
 
 void jfr_put_number(byte_list *out, uint64_t number);
 /* The text must be valid UTF-8. */

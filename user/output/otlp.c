@@ -4,8 +4,6 @@
 #include "output/quality_text.h"
 #include "output/writers.h"
 
-enum { MAX_ATTRIBUTES = 5 };
-
 struct attribute {
     string_id key, text;
     uint32_t number; /* if there is no text */
@@ -28,29 +26,21 @@ static int32_t add_attribute(struct encoder *encoder, const char *key, const cha
     return (int32_t)pool_intern(&encoder->attributes, &attribute, sizeof(attribute));
 }
 
-static void label_sample(struct encoder *encoder, Otlp__Sample *sample, const struct profile_key *key)
+static void label_sample(struct encoder *encoder, Otlp__Sample *sample, const struct label_set *labels)
 {
-    const struct thread *thread = key->thread ? profile_get_thread(encoder->profile, key->thread) : NULL;
-    int32_t *next = sample->attributes_at = arena_alloc(&encoder->arena, MAX_ATTRIBUTES, sizeof(int32_t));
+    struct label_attribute attributes[MAX_LABEL_ATTRIBUTES];
+    size_t count = labels_list_attributes(encoder->profile, labels, attributes);
 
-    if (thread && thread->name)
-        *next++ = add_attribute(encoder, "thread.name",
-                                names_get_string(&encoder->profile->names, thread->name), 0);
-    if (thread)
-        *next++ = add_attribute(encoder, "thread.id", "", thread->tid);
-    if (!key->state.is_unknown) {
-        *next++ = add_attribute(encoder, "thread.state", jvm_state_name(key->state.jvm), 0);
-        *next++ = add_attribute(encoder, "thread.kernel_state", kernel_state_name(key->state.kernel), 0);
-    }
-    if (key->state.reason)
-        *next++ = add_attribute(encoder, "thread.wait", wait_reason_name(key->state.reason), 0);
-    sample->n_attributes_at = (size_t)(next - sample->attributes_at);
+    sample->attributes_at = arena_alloc(&encoder->arena, count, sizeof(int32_t));
+    for (const struct label_attribute *each = attributes; each < attributes + count; each++)
+        if (!label_traits[each->kind].is_otlp_resource)
+            sample->attributes_at[sample->n_attributes_at++] = add_attribute(
+                encoder, each->keys.otlp, each->field.text ? each->field.text : "", each->field.number);
 }
 
-/* Receivers know CPU time as samples of a period. */
-static bool counts_samples(const struct event *event)
+static bool counts_samples(const struct event_spec *event)
 {
-    return event->kind == EVENT_CPU && event->interval;
+    return event->traits->counts_otlp_samples && event->interval;
 }
 
 static void add_samples(struct encoder *encoder)
@@ -70,8 +60,9 @@ static void add_samples(struct encoder *encoder)
             arena_copy(&encoder->arena,
                        counts_samples(profile_event_of(profile, key)) ? &value->samples : &value->weight,
                        sizeof(int64_t));
-        label_sample(encoder, sample, key);
-        vector_push(&encoder->samples[key->process * MAX_EVENTS + key->event], sample);
+        const struct label_set *labels = profile_labels_of(profile, key);
+        label_sample(encoder, sample, labels);
+        vector_push(&encoder->samples[labels->values[LABEL_PROCESS] * MAX_EVENTS + key->event], sample);
     }
 }
 
@@ -103,15 +94,16 @@ static Otlp__Resource *new_resource(struct encoder *encoder, process_id id, cons
     const struct process_label *process =
         id ? profile_get_process(encoder->profile, id) : &(struct process_label){0};
     const char *name = names_get_string(&encoder->profile->names, process->name);
+    struct label_attribute attributes[MAX_LABEL_ATTRIBUTES];
+    size_t count = labels_list_attributes(encoder->profile, &(struct label_set){.values[LABEL_PROCESS] = id},
+                                          attributes);
     Otlp__Resource *resource = wire_new(&encoder->arena, &otlp__resource__descriptor);
 
-    resource->attributes =
-        arena_alloc(&encoder->arena, MAX_ATTRIBUTES + service->labels.count, sizeof(void *));
+    resource->attributes = arena_alloc(&encoder->arena, 1 + count + service->labels.count, sizeof(void *));
     describe_resource(encoder, resource, "service.name", service_name(service, name), 0);
-    describe_resource(encoder, resource, "process.pid", "", process->pid);
-    describe_resource(encoder, resource, "process.title", name, 0);
-    describe_resource(encoder, resource, "container.id",
-                      names_get_string(&encoder->profile->names, process->container), 0);
+    for (const struct label_attribute *each = attributes; each < attributes + count; each++)
+        describe_resource(encoder, resource, each->keys.otlp, each->field.text ? each->field.text : "",
+                          each->field.number);
     vector_for_each (label, &service->labels)
         describe_resource(encoder, resource, label->name, label->value, 0);
     return resource;
@@ -149,15 +141,15 @@ static Otlp__ScopeProfiles *new_scope(struct encoder *encoder, process_id proces
     scope->scope->version = HOTWALK_VERSION;
     scope->profiles = wire_new_list(&encoder->arena, &otlp__profile__descriptor, facts->events.count);
     for (size_t index = 0; index < facts->events.count; index++) {
-        const struct event *event = &facts->events.items[index];
+        const struct event_spec *event = &facts->events.items[index];
         const sample_list *samples = &encoder->samples[process * MAX_EVENTS + index];
         if (!samples->count)
             continue;
         Otlp__Profile *profile = scope->profiles[scope->n_profiles++];
-        profile->period_type = value_type(encoder, event_sample_type(event), event->unit);
+        profile->period_type = value_type(encoder, event_spec_sample_type(event), event->unit);
         profile->sample_type =
             counts_samples(event) ? value_type(encoder, "samples", UNIT_COUNT) : profile->period_type;
-        profile->period = event_traits(event->kind)->is_duration ? 0 : (int64_t)event->interval;
+        profile->period = event->traits->is_duration ? 0 : (int64_t)event->interval;
         profile->start = facts->period.start;
         profile->duration = facts->period.length;
         profile->samples = samples->items;

@@ -18,22 +18,22 @@ EMBED(page_js, FILE_TEXT("common.js") FILE_TEXT("model.js") FILE_TEXT("boxes.js"
                    FILE_TEXT("methods.js") FILE_TEXT("timeline.js") FILE_TEXT("page.js"));
 
 /* A frame as the page knows it. */
-struct spot {
-    label_id label;
+struct page_frame {
+    text_id text;
     uint16_t line, kind;
 };
 
 struct listed_entry {
     uint32_t path; /* 0 if the view drops it */
-    label_id thread, state, process;
+    text_id labels[LABEL_KINDS];
     uint32_t number; /* among those that are kept */
 };
 
 struct page {
     struct view *view;
     FILE *stream;
-    struct pool spots;
-    uint32_t *spot_of_frame;
+    struct pool page_frames;
+    uint32_t *id_of_frame;
     struct paths paths;
     struct listed_entry *entries;
     uint32_t entry_count;
@@ -47,10 +47,10 @@ static void put(const struct page *page, uint64_t number)
     putc_unlocked((int)('?' + number), page->stream);
 }
 
-static uint32_t list_spot(struct page *page, const struct shown *shown)
+static uint32_t list_frame(struct page *page, const struct shown *shown)
 {
-    struct spot spot = {shown->label, shown->line, shown->kind};
-    return pool_intern(&page->spots, &spot, sizeof(spot));
+    struct page_frame frame = {shown->text, shown->line, shown->kind};
+    return pool_intern(&page->page_frames, &frame, sizeof(frame));
 }
 
 static void list_entries(struct page *page)
@@ -61,7 +61,7 @@ static void list_entries(struct page *page)
 
     for (size_t entry = 0; entry < view->profile->values.count; entry++) {
         const struct profile_key *key = profile_key_at(view->profile, entry);
-        const struct shown *roots[VIEW_MAX_ROOTS];
+        struct shown roots[VIEW_MAX_ROOTS];
         if (!view_stack(view, entry, &frames))
             continue;
         path.count = 0;
@@ -69,18 +69,18 @@ static void list_entries(struct page *page)
         /* The page shows one event at a time. */
         for (size_t i = view_has_event_root(view, key->event), count = view_roots(view, entry, roots);
              i < count; i++)
-            path.items[path.count++] = list_spot(page, roots[i]);
+            path.items[path.count++] = list_frame(page, &roots[i]);
         while (frames.count) {
             frame_id frame = frames.items[--frames.count];
-            if (!page->spot_of_frame[frame])
-                page->spot_of_frame[frame] = list_spot(page, view_frame(view, frame));
-            path.items[path.count++] = page->spot_of_frame[frame];
+            if (!page->id_of_frame[frame])
+                page->id_of_frame[frame] = list_frame(page, view_frame(view, frame));
+            path.items[path.count++] = page->id_of_frame[frame];
         }
-        page->entries[entry] = (struct listed_entry){
-            paths_add(&page->paths, path.items, path.count),
-            key->thread ? view_thread(view, key->thread)->label : 0,
-            key->state.is_unknown ? 0 : view_state(view, key->state)->label,
-            key->process ? view_process(view, key->process)->label : 0, page->entry_count++};
+        struct listed_entry *listed = &page->entries[entry];
+        listed->path = paths_add(&page->paths, path.items, path.count);
+        listed->number = page->entry_count++;
+        for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++)
+            listed->labels[kind] = view_label(view, entry, kind).text;
     }
     paths_sort(&page->paths, NULL);
     vector_free(&path);
@@ -97,17 +97,17 @@ static size_t count_shared(const struct paths *paths, const struct path *path)
     return shared;
 }
 
-/* Each path is its id, how many spots it shares with the one before, how many follow, and those. */
+/* Each path is its id, how many frames it shares with the one before, how many follow, and those. */
 static void put_tree(const struct page *page)
 {
     size_t node_count = 0;
 
-    put(page, pool_last_id(&page->spots));
-    for (uint32_t id = 1; id <= pool_last_id(&page->spots); id++) {
-        const struct spot *spot = pool_bytes(&page->spots, id);
-        put(page, spot->label);
-        put(page, spot->line);
-        put(page, spot->kind);
+    put(page, pool_last_id(&page->page_frames));
+    for (uint32_t id = 1; id <= pool_last_id(&page->page_frames); id++) {
+        const struct page_frame *frame = pool_bytes(&page->page_frames, id);
+        put(page, frame->text);
+        put(page, frame->line);
+        put(page, frame->kind);
     }
     vector_for_each (path, &page->paths.sorted)
         node_count += path->length - count_shared(&page->paths, path);
@@ -130,15 +130,14 @@ static void put_entries(const struct page *page)
     put(page, page->entry_count);
     for (size_t entry = 0; entry < profile->values.count; entry++) {
         const struct listed_entry *listed = &page->entries[entry];
-        const uint64_t numbers[] = {listed->path,
-                                    profile_key_at(profile, entry)->event,
-                                    listed->thread,
-                                    listed->state,
-                                    listed->process,
-                                    profile->values.items[entry].samples,
-                                    profile->values.items[entry].weight};
-        for (size_t i = 0; listed->path && i < ARRAY_LENGTH(numbers); i++)
-            put(page, numbers[i]);
+        if (!listed->path)
+            continue;
+        put(page, listed->path);
+        put(page, profile_key_at(profile, entry)->event);
+        put(page, profile->values.items[entry].samples);
+        put(page, profile->values.items[entry].weight);
+        for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++)
+            put(page, listed->labels[kind]);
     }
 }
 
@@ -178,16 +177,26 @@ static json_t *take_text(char *text)
 static json_t *encode_event(const struct view *view, size_t index)
 {
     const struct profile_facts *facts = &view->profile->facts;
-    const struct event *event = &facts->events.items[index];
+    const struct event_spec *event = &facts->events.items[index];
 
     return json_pack("{s:o, s:s, s:o, s:b, s:b, s:o, s:o, s:o}", "name",
                      take_text(text_printable(event->name, strlen(event->name), "")), "unit",
                      unit_name(event->unit), "timing", take_text(describe_timing(facts, event)),
                      "sumsWeights", view_sums_weights(view, event) || event->unit == UNIT_BYTES,
-                     "includesWaiting", event_traits(event->kind)->includes_waiting, "quality",
+                     "includesWaiting", event->traits->includes_waiting, "quality",
                      take_text(quality_describe(facts, index, TOPIC_COUNTS)), "inferred",
                      take_text(quality_describe(facts, index, TOPIC_INFERRED)), "approximate",
                      take_text(quality_describe(facts, index, TOPIC_APPROXIMATE)));
+}
+
+static json_t *encode_label_kinds(void)
+{
+    json_t *kinds = json_array();
+
+    for (const struct label_traits *traits = label_traits; traits < label_traits + LABEL_KINDS; traits++)
+        json_array_append_new(kinds, json_pack("{s:s, s:s, s:s}", "name", traits->name, "plural",
+                                               traits->plural, "title", traits->title));
+    return kinds;
 }
 
 static json_t *encode_facts(const struct view *view)
@@ -195,16 +204,16 @@ static json_t *encode_facts(const struct view *view)
     const struct profile_facts *facts = &view->profile->facts;
     json_t *labels = json_array(), *events = json_array();
 
-    for (label_id label = 0; label <= pool_last_id(&view->labels); label++)
-        json_array_append_new(labels, json_string_nocheck(view_label(view, label)));
+    for (text_id text = 0; text <= pool_last_id(&view->texts); text++)
+        json_array_append_new(labels, json_string_nocheck(view_text(view, text)));
     for (size_t event = 0; event < facts->events.count; event++)
         json_array_append_new(events, encode_event(view, event));
-    return json_pack("{s:o, s:o, s:I, s:f, s:f, s:b, s:s, s:o, s:o}", "title",
-                     take_text(describe_profile(view->profile, NULL)), "quality",
-                     take_text(quality_describe_total(facts)), "shed", (json_int_t)facts->quality.shed,
-                     "start", (double)facts->period.start / MILLISECOND, "length",
-                     (double)facts->period.length / MILLISECOND, "isComparison", view->options->is_comparison,
-                     "version", HOTWALK_VERSION, "events", events, "labels", labels);
+    return json_pack(
+        "{s:o, s:o, s:I, s:f, s:f, s:b, s:s, s:o, s:o, s:o}", "title",
+        take_text(describe_profile(view->profile, NULL)), "quality", take_text(quality_describe_total(facts)),
+        "shed", (json_int_t)facts->quality.shed, "start", (double)facts->period.start / MILLISECOND, "length",
+        (double)facts->period.length / MILLISECOND, "isComparison", view->options->is_comparison, "version",
+        HOTWALK_VERSION, "events", events, "labels", labels, "properties", encode_label_kinds());
 }
 
 /* Inside a script element, any "<" could begin something that ends it. */
@@ -232,7 +241,7 @@ void write_page(FILE *stream, struct view *view)
 {
     struct page page = {.view = view,
                         .stream = stream,
-                        .spot_of_frame =
+                        .id_of_frame =
                             alloc_zeroed(pool_last_id(&view->profile->names.frames) + 1, sizeof(uint32_t)),
                         .entries = alloc_zeroed(view->profile->values.count, sizeof(struct listed_entry))};
 
@@ -251,8 +260,8 @@ void write_page(FILE *stream, struct view *view)
     fputs(rest, stream);
 
     json_decref(facts);
-    pool_free(&page.spots);
+    pool_free(&page.page_frames);
     paths_free(&page.paths);
-    free(page.spot_of_frame);
+    free(page.id_of_frame);
     free(page.entries);
 }

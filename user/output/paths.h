@@ -1,5 +1,6 @@
-/* Distinct sequences of numbers, sorted so that those with the same beginning are neighbours. All zeros has
- * none. */
+/* To write stacks in order or as a tree, a writer needs those with the same beginning to be neighbours. This
+ * module collects distinct sequences of numbers, called paths, and sorts them lexicographically. A zeroed
+ * struct has no paths. */
 #pragma once
 
 #include "intern/pool.h"

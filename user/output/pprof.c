@@ -5,15 +5,14 @@
 #include "pprof.pb-c.h"
 #include "profile/quality_json.h"
 
-enum { MAX_LABELS = 8, MAX_COMMENTS = 3 + MAX_EVENTS * TOPIC_COUNT };
+enum { MAX_COMMENTS = 3 + MAX_EVENTS * TOPIC_COUNT };
 
 struct encoder {
     const struct profile *profile;
     struct dictionary dictionary;
     struct arena arena;
     Pprof__Profile message;
-    struct pool contexts;           /* keys without their stacks */
-    VECTOR(Pprof__Sample) labelled; /* by context, a sample with only its labels */
+    Pprof__Sample *labelled; /* by set of labels, a sample with only those */
 };
 
 static int64_t string(struct encoder *encoder, const char *text)
@@ -32,16 +31,16 @@ static Pprof__ValueType *value_type(struct encoder *encoder, const char *type, e
 
 static void add_types(struct encoder *encoder)
 {
-    const struct event_list *events = &encoder->profile->facts.events;
+    const struct event_specs *events = &encoder->profile->facts.events;
     Pprof__Profile *message = &encoder->message;
 
     message->sample_types = arena_alloc(&encoder->arena, 2 * events->count, sizeof(void *));
-    for (const struct event *event = events->items; event < events->items + events->count; event++) {
+    for (const struct event_spec *event = events->items; event < events->items + events->count; event++) {
         char *samples =
             events->count == 1 ? alloc_printf("samples") : alloc_printf("%s_samples", event->name);
         message->sample_types[message->n_sample_types++] = value_type(encoder, samples, UNIT_COUNT);
         message->sample_types[message->n_sample_types++] =
-            value_type(encoder, event_sample_type(event), event->unit);
+            value_type(encoder, event_spec_sample_type(event), event->unit);
         free(samples);
     }
     if (events->count) {
@@ -51,47 +50,26 @@ static void add_types(struct encoder *encoder)
     }
 }
 
-static void add_label(struct encoder *encoder, Pprof__Sample *sample, const char *key, const char *text,
-                      int64_t number)
+static Pprof__Sample labelled_sample(struct encoder *encoder, const struct profile_key *key)
 {
-    if (!*text && !number)
-        return;
-    Pprof__Label *label = sample->labels[sample->n_labels++] =
-        wire_new(&encoder->arena, &pprof__label__descriptor);
-    label->key_at = string(encoder, key);
-    label->text_at = string(encoder, text);
-    label->number = number;
-}
+    Pprof__Sample *sample = &encoder->labelled[key->labels];
+    struct label_attribute attributes[MAX_LABEL_ATTRIBUTES];
 
-static Pprof__Sample labelled_sample(struct encoder *encoder, struct profile_key key)
-{
-    const struct names *names = &encoder->profile->names;
-    Pprof__Sample sample = PPROF__SAMPLE__INIT;
-
-    key.stack = 0;
-    uint32_t context = pool_intern(&encoder->contexts, &key, sizeof(key));
-    if (context <= encoder->labelled.count)
-        return encoder->labelled.items[context - 1];
-
-    sample.labels = arena_alloc(&encoder->arena, MAX_LABELS, sizeof(void *));
-    if (key.thread) {
-        const struct thread *thread = profile_get_thread(encoder->profile, key.thread);
-        add_label(encoder, &sample, LABEL_THREAD, names_get_string(names, thread->name), 0);
-        add_label(encoder, &sample, LABEL_TID, "", thread->tid);
+    if (sample->base.descriptor)
+        return *sample;
+    size_t count =
+        labels_list_attributes(encoder->profile, profile_labels_of(encoder->profile, key), attributes);
+    pprof__sample__init(sample);
+    sample->labels = wire_new_list(&encoder->arena, &pprof__label__descriptor, count);
+    for (const struct label_attribute *attribute = attributes; attribute < attributes + count; attribute++) {
+        if (!attribute->field.text && !attribute->field.number)
+            continue;
+        Pprof__Label *label = sample->labels[sample->n_labels++];
+        label->key_at = string(encoder, attribute->keys.pprof);
+        label->text_at = attribute->field.text ? string(encoder, attribute->field.text) : 0;
+        label->number = attribute->field.number;
     }
-    if (!key.state.is_unknown) {
-        add_label(encoder, &sample, LABEL_STATE, jvm_state_name(key.state.jvm), 0);
-        add_label(encoder, &sample, LABEL_WAIT, wait_reason_name(key.state.reason), 0);
-        add_label(encoder, &sample, LABEL_KERNEL_STATE, kernel_state_name(key.state.kernel), 0);
-    }
-    if (key.process) {
-        const struct process_label *process = profile_get_process(encoder->profile, key.process);
-        add_label(encoder, &sample, LABEL_PID, "", process->pid);
-        add_label(encoder, &sample, LABEL_PROCESS, names_get_string(names, process->name), 0);
-        add_label(encoder, &sample, LABEL_CONTAINER, names_get_string(names, process->container), 0);
-    }
-    vector_push(&encoder->labelled, sample);
-    return sample;
+    return *sample;
 }
 
 static void add_samples(struct encoder *encoder)
@@ -104,7 +82,7 @@ static void add_samples(struct encoder *encoder)
         if (!dictionary_add_entry(&encoder->dictionary, entry))
             continue;
         const struct profile_key *key = profile_key_at(profile, entry);
-        Pprof__Sample sample = labelled_sample(encoder, *key);
+        Pprof__Sample sample = labelled_sample(encoder, key);
         sample.n_locations = encoder->dictionary.stack.count;
         sample.locations = arena_alloc(&encoder->arena, sample.n_locations, sizeof(uint64_t));
         for (size_t i = 0; i < sample.n_locations; i++)
@@ -197,7 +175,10 @@ byte_list encode_pprof(struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
     struct encoder encoder = {
-        .profile = view->profile, .dictionary.view = view, .message = PPROF__PROFILE__INIT};
+        .profile = view->profile,
+        .dictionary.view = view,
+        .message = PPROF__PROFILE__INIT,
+        .labelled = alloc_zeroed(pool_last_id(&view->profile->label_sets) + 1, sizeof(Pprof__Sample))};
 
     add_comments(&encoder);
     add_types(&encoder);
@@ -212,8 +193,7 @@ byte_list encode_pprof(struct view *view)
 
     dictionary_free(&encoder.dictionary);
     arena_free(&encoder.arena);
-    pool_free(&encoder.contexts);
-    vector_free(&encoder.labelled);
+    free(encoder.labelled);
     return bytes;
 }
 

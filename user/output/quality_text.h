@@ -1,4 +1,5 @@
-/* A profile's quality in words, the same in every output. */
+/* A reader must be told how far a profile can be trusted: how many samples were broken, lost, inferred or
+ * approximate. This module puts those counts into words, so that every output says the same. */
 #pragma once
 
 #include <stdio.h>

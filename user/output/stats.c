@@ -12,7 +12,7 @@ void write_stats(FILE *stream, struct view *view)
         {"coarse_leaves", quality_total(&facts->quality).inferred_leaves}, /* its name in release 0.1.0 */
         {"started_at_ns", facts->period.start},
         {"duration_ns", facts->period.length},
-        {"interval_ns", event_list_timer(&facts->events)},
+        {"interval_ns", event_specs_timer(&facts->events)},
         {"profiler_cpu_ns", clock_read(CLOCK_PROCESS_CPUTIME_ID)},
     };
     json_t *stats = quality_to_json(facts);

@@ -5,7 +5,18 @@
 #include "output/writers.h"
 
 enum { SHOWN_ROWS = 30 };
-enum table { METHODS, CLASSES, THREADS, PROCESSES, TABLE_COUNT };
+/* The labels' tables follow, the last kind first. */
+enum { METHODS, CLASSES, TABLE_COUNT = CLASSES + 1 + LABEL_KINDS };
+
+static enum label_kind label_of_table(size_t table)
+{
+    return (enum label_kind)(TABLE_COUNT - 1 - table);
+}
+
+static const char *heading_of(size_t table)
+{
+    return table > CLASSES ? label_traits[label_of_table(table)].name : table == CLASSES ? "class" : "method";
+}
 
 static void print_table(FILE *stream, const struct view *view, struct tally *tally, const char *unit,
                         const char *heading)
@@ -16,7 +27,7 @@ static void print_table(FILE *stream, const struct view *view, struct tally *tal
     for (size_t i = 0; i < tally->counts.count && i < SHOWN_ROWS && tally->counts.items[i].self; i++) {
         const struct count *count = &tally->counts.items[i];
         fprintf(stream, "%6.2f%% %6.2f%% %13" PRIu64 "  %s\n", tally_percent(tally, count->self),
-                tally_percent(tally, count->total), count->self, view_label(view, count->label));
+                tally_percent(tally, count->total), count->self, view_text(view, count->text));
     }
 }
 
@@ -31,11 +42,14 @@ static void count_event(struct view *view, uint32_t event, struct tally tallies[
             continue;
         tally_add_stack(&tallies[METHODS], view, entry, &frames);
         if (view_frame(view, frames.items[0])->kind == FRAME_CLASS)
-            tally_add(&tallies[CLASSES], view_frame(view, frames.items[0])->label, entry, value, true);
-        if (view->options->by_thread && key->thread)
-            tally_add(&tallies[THREADS], view_thread(view, key->thread)->label, entry, value, true);
-        if (view->options->by_process && key->process)
-            tally_add(&tallies[PROCESSES], view_process(view, key->process)->label, entry, value, true);
+            tally_add(&tallies[CLASSES], view_frame(view, frames.items[0])->text, entry, value, true);
+        for (size_t table = CLASSES + 1; table < TABLE_COUNT; table++) {
+            enum label_kind kind = label_of_table(table);
+            bool is_listed = view->options->by_label[kind] && label_traits[kind].is_listed_in_summary;
+            text_id text = is_listed ? view_label(view, entry, kind).text : 0;
+            if (text)
+                tally_add(&tallies[table], text, entry, value, true);
+        }
     }
     vector_free(&frames);
 }
@@ -45,18 +59,18 @@ void write_summary(FILE *stream, struct view *view)
     const struct profile_facts *facts = &view->profile->facts;
 
     for (uint32_t index = 0; index < facts->events.count; index++) {
-        const struct event *event = &facts->events.items[index];
+        const struct event_spec *event = &facts->events.items[index];
         char *title = describe_profile(view->profile, event), *timing = describe_timing(facts, event);
         struct tally tallies[TABLE_COUNT] = {0};
 
         fprintf(stream, "%s%s%s%s\n", index ? "\n" : "", title, *timing ? ": " : "", timing);
         quality_print(stream, facts, index, TOPIC_COUNTS);
         count_event(view, index, tallies);
-        for (enum table table = 0; table < TABLE_COUNT; table++) {
+        for (size_t table = 0; table < TABLE_COUNT; table++) {
             print_table(stream, view, &tallies[table],
                         view_sums_weights(view, event) ? (const char *[]){"count", "ns", "bytes"}[event->unit]
                                                        : "samples",
-                        (const char *[]){"method", "class", "thread", "process"}[table]);
+                        heading_of(table));
             tally_free(&tallies[table]);
         }
         free(title);

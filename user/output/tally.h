@@ -1,22 +1,23 @@
-/* Self and total values by label. All zeros is an empty one. */
+/* A table of the hottest methods needs each one's self value, and its total with its callees. A tally adds
+ * both up by text, and counts a recursive method once in each stack. A zeroed struct is an empty tally. */
 #pragma once
 
 #include "output/view.h"
 
 struct count {
-    label_id label;
+    text_id text;
     uint64_t self, total;
     size_t counted_in; /* the entry, plus one: a recursive method counts once in a stack */
 };
 
 struct tally {
-    VECTOR(struct count) counts; /* by label, until they are sorted */
+    VECTOR(struct count) counts; /* by text, until they are sorted */
     uint64_t total;
 };
 
-struct count *tally_at(struct tally *tally, label_id label);
-/* Counts an entry for one label. */
-void tally_add(struct tally *tally, label_id label, size_t entry, uint64_t value, bool is_self);
+struct count *tally_at(struct tally *tally, text_id text);
+/* Counts an entry for one text. */
+void tally_add(struct tally *tally, text_id text, size_t entry, uint64_t value, bool is_self);
 /* The frame that a stack's self value goes to. Every wait ends in the scheduler, so there it is the innermost
  * Java method. It is never a class. */
 size_t tally_find_leaf(const struct view *view, size_t entry, const frame_list *frames);

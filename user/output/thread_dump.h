@@ -1,4 +1,5 @@
-/* A thread dump as jstack prints one, and as JSON. */
+/* A thread dump can be written as text, in the format of jstack, or as JSON. This header declares both
+ * writers, and the helpers that make them agree on names and thread states. */
 #pragma once
 
 #include <stdio.h>

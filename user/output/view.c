@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "output/labels.h"
+#include "output/frame_text.h"
 
 #define RUN_QUEUE "[run queue]"
 
@@ -33,7 +33,7 @@ static bool any_matches(const pattern_list *patterns, const char *name, const ch
 static struct shown show(struct view *view, const char *name, const char *label, enum frame_kind kind)
 {
     return (struct shown){
-        .label = pool_intern_text(&view->labels, *label ? label : "?"),
+        .text = pool_intern_text(&view->texts, *label ? label : "?"),
         .kind = (uint8_t)kind,
         .is_plumbing = !frame_kind_is_java(kind) &&
                        (strcmp(name, "call_stub") == 0 || text_starts_with(name, "JavaCalls::") ||
@@ -49,13 +49,13 @@ static struct shown show(struct view *view, const char *name, const char *label,
 static void work_out_frame(struct view *view, frame_id id)
 {
     const struct frame *frame = names_get_frame(&view->profile->names, id);
-    char *name = label_name(&view->profile->names, frame);
-    char *label = label_decorate(name, frame, view->options->with_lines, view->options->with_kinds);
+    char *name = frame_text_name(&view->profile->names, frame);
+    char *label = frame_text_decorate(name, frame, view->options->with_lines, view->options->with_kinds);
     struct shown *shown = &view->frames[id];
 
     *shown = show(view, name, label, frame->kind);
     shown->name =
-        frame_kind_is_java(frame->kind) && *name ? pool_intern_text(&view->labels, name) : shown->label;
+        frame_kind_is_java(frame->kind) && *name ? pool_intern_text(&view->texts, name) : shown->text;
     shown->line = frame->line;
     free(name);
     free(label);
@@ -63,80 +63,74 @@ static void work_out_frame(struct view *view, frame_id id)
 
 static inline const struct shown *show_frame(struct view *view, frame_id id)
 {
-    if (!view->frames[id].label)
+    if (!view->frames[id].text)
         work_out_frame(view, id);
     return &view->frames[id];
 }
 
 /* Takes the text. */
-static const struct shown *show_root(struct view *view, struct shown *shown, char *text)
+static struct shown show_root(struct view *view, char *text)
 {
-    *shown = show(view, text, text, FRAME_MARKER);
-    shown->name = shown->label;
+    text = text_make_printable(text, ";");
+    struct shown shown = show(view, text, text, FRAME_MARKER);
+
+    shown.name = shown.text;
     free(text);
     return shown;
 }
 
-const struct shown *view_thread(struct view *view, thread_id thread)
+struct shown view_label(struct view *view, size_t entry, enum label_kind kind)
 {
-    struct shown *shown = &view->threads[thread];
-    return shown->label ? shown : show_root(view, shown, label_thread(view->profile, thread));
+    uint32_t value = profile_labels_of(view->profile, profile_key_at(view->profile, entry))->values[kind];
+
+    while (view->labels[kind].count <= value)
+        vector_push(&view->labels[kind], (struct shown){0});
+    struct shown *shown = &view->labels[kind].items[value];
+    if (value && !shown->text)
+        *shown = show_root(view, label_traits[kind].describe(view->profile, value));
+    return *shown;
 }
 
-const struct shown *view_process(struct view *view, process_id process)
+static struct shown view_event(struct view *view, uint32_t event)
 {
-    struct shown *shown = &view->processes[process];
-    return shown->label ? shown : show_root(view, shown, label_process(view->profile, process));
-}
-
-const struct shown *view_state(struct view *view, struct thread_state state)
-{
-    struct shown *shown = &view->states[state.jvm][state.reason][state.kernel];
-    return shown->label ? shown : show_root(view, shown, label_state(state));
-}
-
-static const struct shown *view_event(struct view *view, uint32_t event)
-{
-    struct shown *shown = &view->events[event];
-    return shown->label ? shown
-                        : show_root(view, shown, label_event(&view->profile->facts.events.items[event]));
+    if (!view->events[event].text)
+        view->events[event] =
+            show_root(view, alloc_printf("[%s]", view->profile->facts.events.items[event].name));
+    return view->events[event];
 }
 
 /* Lines from a collapsed file come back as they were, with a root or without. */
 bool view_has_event_root(const struct view *view, uint32_t index)
 {
-    const struct event_list *events = &view->profile->facts.events;
-    const struct event *event = &events->items[index];
+    const struct event_specs *events = &view->profile->facts.events;
+    const struct event_spec *event = &events->items[index];
 
     return event->is_from_collapsed ? strcmp(event->name, UNNAMED_EVENT) != 0 : events->count > 1;
 }
 
-size_t view_roots(struct view *view, size_t entry, const struct shown *roots[VIEW_MAX_ROOTS])
+size_t view_roots(struct view *view, size_t entry, struct shown roots[VIEW_MAX_ROOTS])
 {
     const struct profile_key *key = profile_key_at(view->profile, entry);
     size_t count = 0;
 
     if (view_has_event_root(view, key->event))
         roots[count++] = view_event(view, key->event);
-    if (view->options->by_process && key->process)
-        roots[count++] = view_process(view, key->process);
-    if (view->options->by_thread && key->thread)
-        roots[count++] = view_thread(view, key->thread);
-    if (view->options->by_state && !key->state.is_unknown)
-        roots[count++] = view_state(view, key->state);
+    for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++)
+        if (view->options->by_label[kind] && (roots[count] = view_label(view, entry, kind)).text)
+            count++;
     return count;
 }
 
 static bool passes_filters(struct view *view, size_t entry, const frame_list *frames)
 {
-    const struct shown *roots[VIEW_MAX_ROOTS];
+    struct shown roots[VIEW_MAX_ROOTS];
     bool is_included = !view->options->included.count, is_excluded = false;
 
     if (is_included && !view->options->excluded.count)
         return true;
     for (size_t i = view_roots(view, entry, roots); i--;) {
-        is_included |= roots[i]->is_included;
-        is_excluded |= roots[i]->is_excluded;
+        is_included |= roots[i].is_included;
+        is_excluded |= roots[i].is_excluded;
     }
     vector_for_each (frame, frames) {
         is_included |= view->frames[*frame].is_included;
@@ -145,9 +139,16 @@ static bool passes_filters(struct view *view, size_t entry, const frame_list *fr
     return is_included && !is_excluded;
 }
 
+/* Trimming drops the native frames under the outermost Java frame, and the JVM's own between Java frames. */
+static bool survives_trimming(const struct shown *shown, size_t depth, size_t java_end)
+{
+    return shown->kind == FRAME_MARKER || (depth < java_end && (!shown->is_plumbing || depth == 0));
+}
+
 bool view_stack(struct view *view, size_t entry, frame_list *frames)
 {
     const struct profile_key *key = profile_key_at(view->profile, entry);
+    enum kernel_state kernel_state = label_set_state(profile_labels_of(view->profile, key)).kernel;
     frame_list *stack = &view->expanded;
     size_t top = 0, java_end = 0; /* one past the outermost Java frame */
 
@@ -156,7 +157,7 @@ bool view_stack(struct view *view, size_t entry, frame_list *frames)
         const struct shown *shown = show_frame(view, stack->items[i]);
         java_end = frame_kind_is_java(shown->kind) ? i + 1 : java_end;
         /* A thread that leaves the CPU is sampled from inside hotwalk's own probe. */
-        top = shown->is_probe && key->state.kernel != KERNEL_RUNNING ? i + 1 : top;
+        top = shown->is_probe && kernel_state != KERNEL_RUNNING ? i + 1 : top;
     }
 
     bool trims = java_end && !view->options->with_all_frames;
@@ -164,11 +165,11 @@ bool view_stack(struct view *view, size_t entry, frame_list *frames)
     vector_reserve(frames, stack->count + 1);
     if (top < stack->count && view->frames[stack->items[top]].kind == FRAME_CLASS)
         frames->items[frames->count++] = stack->items[top++];
-    if (key->state.kernel == KERNEL_RUNNABLE && !view->profile->facts.is_imported)
+    if (kernel_state == KERNEL_RUNNABLE && !view->profile->facts.is_imported)
         frames->items[frames->count++] = view->run_queue;
     for (size_t i = top; i < stack->count; i++) {
         const struct shown *shown = &view->frames[stack->items[i]];
-        if (!trims || shown->kind == FRAME_MARKER || (i < java_end && (!shown->is_plumbing || i == 0)))
+        if (!trims || survives_trimming(shown, i, java_end))
             frames->items[frames->count++] = stack->items[i];
     }
     return frames->count && passes_filters(view, entry, frames);
@@ -182,8 +183,6 @@ void view_open(struct view *view, struct profile *profile, const struct view_opt
         .profile = profile,
         .options = options,
         .frames = alloc_zeroed(pool_last_id(&profile->names.frames) + 1, sizeof(struct shown)),
-        .threads = alloc_zeroed(pool_last_id(&profile->threads) + 1, sizeof(struct shown)),
-        .processes = alloc_zeroed(pool_last_id(&profile->processes) + 1, sizeof(struct shown)),
         .run_queue = run_queue,
     };
     show_frame(view, run_queue);
@@ -191,9 +190,9 @@ void view_open(struct view *view, struct profile *profile, const struct view_opt
 
 void view_close(struct view *view)
 {
-    pool_free(&view->labels);
+    pool_free(&view->texts);
     free(view->frames);
-    free(view->threads);
-    free(view->processes);
+    for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++)
+        vector_free(&view->labels[kind]);
     vector_free(&view->expanded);
 }

@@ -1,25 +1,28 @@
-/* A profile as the user asked to see it: labelled, filtered and trimmed. */
+/* Every writer must honour the same options: which frames to keep, how to spell them, and which stacks to
+ * filter out. A view applies those to a profile, one entry at a time, and works out each frame's text only
+ * once. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/labels.h"
 
 typedef VECTOR(const char *) pattern_list;
 
 struct view_options {
-    bool by_process, by_thread, by_state, with_kinds, with_lines, with_all_frames;
+    bool by_label[LABEL_KINDS]; /* which labels become frames at the root */
+    bool with_kinds, with_lines, with_all_frames;
     bool sums_weights;
     bool is_comparison; /* the profile's two events are an old and a new measurement of one thing */
     pattern_list included, excluded;
     unsigned chunk; /* how many have gone into the same file before */
 };
 
-typedef uint32_t label_id;
-typedef VECTOR(label_id) label_list;
+typedef uint32_t text_id;
+typedef VECTOR(text_id) text_list;
 
 /* The text is valid UTF-8, without control characters or semicolons. */
 struct shown {
-    label_id label; /* 0 until it is worked out */
-    label_id name;  /* the same without the line and the kind of a Java frame */
+    text_id text; /* 0 until it is worked out */
+    text_id name; /* the same without the line and the kind of a Java frame */
     uint16_t line;
     uint8_t kind;
     bool is_plumbing : 1, is_probe : 1, is_included : 1, is_excluded : 1;
@@ -28,9 +31,10 @@ struct shown {
 struct view {
     const struct profile *profile;
     const struct view_options *options;
-    struct pool labels;
-    struct shown *frames, *threads, *processes;
-    struct shown events[MAX_EVENTS], states[JVM_STATE_COUNT][WAIT_IO + 1][KERNEL_SLEEPING + 1];
+    struct pool texts;
+    struct shown *frames;
+    struct shown events[MAX_EVENTS];
+    VECTOR(struct shown) labels[LABEL_KINDS]; /* by value */
     frame_id run_queue;
     frame_list expanded;
 };
@@ -41,14 +45,13 @@ void view_close(struct view *view);
 
 /* Gives the entry's frames, leaf first. Returns false if the filters drop it. */
 bool view_stack(struct view *view, size_t entry, frame_list *frames);
-enum { VIEW_MAX_ROOTS = 4 };
+enum { VIEW_MAX_ROOTS = 1 + LABEL_KINDS };
 /* Whether the first of the roots names the event. */
 bool view_has_event_root(const struct view *view, uint32_t event);
 /* Gives what formats without labels put under the entry's stack, root first, and returns how many. */
-size_t view_roots(struct view *view, size_t entry, const struct shown *roots[VIEW_MAX_ROOTS]);
-const struct shown *view_thread(struct view *view, thread_id thread);
-const struct shown *view_process(struct view *view, process_id process);
-const struct shown *view_state(struct view *view, struct thread_state state);
+size_t view_roots(struct view *view, size_t entry, struct shown roots[VIEW_MAX_ROOTS]);
+/* One of an entry's labels as a frame; all zeros if it does not have that one. */
+struct shown view_label(struct view *view, size_t entry, enum label_kind kind);
 
 /* Only for the frames that view_stack has given. */
 static inline const struct shown *view_frame(const struct view *view, frame_id frame)
@@ -56,14 +59,14 @@ static inline const struct shown *view_frame(const struct view *view, frame_id f
     return &view->frames[frame];
 }
 
-static inline const char *view_label(const struct view *view, label_id label)
+static inline const char *view_text(const struct view *view, text_id text)
 {
-    return pool_bytes(&view->labels, label);
+    return pool_bytes(&view->texts, text);
 }
 
-static inline bool view_sums_weights(const struct view *view, const struct event *event)
+static inline bool view_sums_weights(const struct view *view, const struct event_spec *event)
 {
-    return view->options->sums_weights || event_traits(event->kind)->is_duration;
+    return view->options->sums_weights || event->traits->is_duration;
 }
 
 static inline uint64_t view_value(const struct view *view, size_t entry)

@@ -39,7 +39,7 @@ const struct format *format_by_path(const char *path)
 }
 
 /* Without a title of its own, a profile is of its processes. */
-static char *describe_subject(const struct profile *profile)
+static char *describe_processes(const struct profile *profile)
 {
     uint32_t count = pool_last_id(&profile->processes);
 
@@ -59,26 +59,26 @@ static char *describe_subject(const struct profile *profile)
                         named->pid);
 }
 
-char *describe_profile(const struct profile *profile, const struct event *event)
+char *describe_profile(const struct profile *profile, const struct event_spec *event)
 {
-    char *subject = describe_subject(profile);
+    char *processes = describe_processes(profile);
 
     if (!event && profile->facts.events.count == 1)
         event = &profile->facts.events.items[0];
     char *text = event && strcmp(event->name, UNNAMED_EVENT) != 0
-                     ? alloc_printf("%s profile of %s", event_title(event), subject)
-                     : alloc_printf("Profile of %s", subject);
-    free(subject);
+                     ? alloc_printf("%s profile of %s", event_spec_title(event), processes)
+                     : alloc_printf("Profile of %s", processes);
+    free(processes);
     return text_make_printable(text, "");
 }
 
-char *describe_timing(const struct profile_facts *facts, const struct event *event)
+char *describe_timing(const struct profile_facts *facts, const struct event_spec *event)
 {
     double seconds = (double)facts->period.length / SECOND, interval = (double)event->interval;
 
     if (!facts->period.length)
         return alloc_printf("%s", "");
-    if (event->interval <= 1 || event_traits(event->kind)->is_duration)
+    if (event->interval <= 1 || event->traits->is_duration)
         return alloc_printf("%.1f s", seconds);
     if (event->unit == UNIT_COUNT)
         return alloc_printf("%.1f s, one in %.0f", seconds, interval);

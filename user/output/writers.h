@@ -1,4 +1,5 @@
-/* The output formats. A writer leaves errors in the stream's error flag. */
+/* The commands choose a format by its name or a file's extension, and need to know what it will want of a
+ * recording. This lists the formats with their writers. A writer leaves errors in the stream's error flag. */
 #pragma once
 
 #include <stdio.h>
@@ -47,12 +48,9 @@ static inline const char *service_name(const struct service *service, const char
 byte_list encode_pprof(struct view *view);
 byte_list encode_otlp(struct view *view, const struct service *service);
 
-/* Whether a JFR file takes an event for each of its samples. */
-bool jfr_repeats_samples(const struct event *event);
-
 /* Each gives printable text for the caller to free. */
 
 /* "CPU profile of Server, pid 7". With NULL it is for all events. */
-char *describe_profile(const struct profile *profile, const struct event *event);
+char *describe_profile(const struct profile *profile, const struct event_spec *event);
 /* "30.0 s, every 10 ms" */
-char *describe_timing(const struct profile_facts *facts, const struct event *event);
+char *describe_timing(const struct profile_facts *facts, const struct event_spec *event);

@@ -1,5 +1,7 @@
 #include "profile/merge.h"
 
+#include "profile/labels.h"
+
 void merger_open_with_same_names(struct merger *merger, struct profile *to, const struct profile *from)
 {
     *merger = (struct merger){.to = to, .from = from};
@@ -15,6 +17,7 @@ void merger_close(struct merger *merger)
 {
     free(merger->frames);
     vector_free(&merger->stack);
+    vector_free(&merger->label_sets);
 }
 
 static string_id carry_string(const struct merger *merger, string_id string)
@@ -41,36 +44,48 @@ frame_id merger_frame(struct merger *merger, frame_id id)
     return merger->frames[id];
 }
 
-process_id merger_process(struct merger *merger, process_id id)
+struct label_set merger_labels(struct merger *merger, const struct label_set *labels)
 {
-    if (!id)
-        return 0;
-    struct process_label process = *profile_get_process(merger->from, id);
-    process.name = carry_string(merger, process.name);
-    process.container = carry_string(merger, process.container);
-    return pool_intern(&merger->to->processes, &process, sizeof(process));
+    const struct names *names = merger->frames ? &merger->from->names : &merger->to->names;
+    struct label_set carried = {0};
+
+    for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++) {
+        struct label_field fields[MAX_LABEL_FIELDS];
+        if (!labels->values[kind])
+            continue;
+        label_traits[kind].get_fields(merger->from, names, labels->values[kind], fields);
+        carried.values[kind] = label_traits[kind].intern(merger->to, fields, &carried);
+    }
+    return carried;
 }
 
-static thread_id carry_thread(struct merger *merger, thread_id id)
+process_id merger_process(struct merger *merger, process_id id)
 {
-    if (!id)
-        return 0;
-    struct thread thread = *profile_get_thread(merger->from, id);
-    thread.name = carry_string(merger, thread.name);
-    return pool_intern(&merger->to->threads, &thread, sizeof(thread));
+    return merger_labels(merger, &(struct label_set){.values[LABEL_PROCESS] = id}).values[LABEL_PROCESS];
+}
+
+stack_id merger_stack(struct merger *merger, stack_id stack)
+{
+    stacks_expand(&merger->from->stacks, stack, &merger->stack);
+    vector_for_each (frame, &merger->stack)
+        *frame = merger_frame(merger, *frame);
+    return stacks_intern(&merger->to->stacks, merger->stack.items, merger->stack.count);
 }
 
 struct profile_key merger_key(struct merger *merger, const struct profile_key *key)
 {
-    stacks_expand(&merger->from->stacks, key->stack, &merger->stack);
-    vector_for_each (frame, &merger->stack)
-        *frame = merger_frame(merger, *frame);
+    while (merger->label_sets.count <= key->labels)
+        vector_push(&merger->label_sets, 0);
+    label_set_id *labels = &merger->label_sets.items[key->labels];
+
+    if (!*labels) {
+        struct label_set carried = merger_labels(merger, profile_labels_of(merger->from, key));
+        *labels = profile_intern_labels(merger->to, &carried);
+    }
     return (struct profile_key){
-        .stack = stacks_intern(&merger->to->stacks, merger->stack.items, merger->stack.count),
-        .thread = carry_thread(merger, key->thread),
-        .process = merger_process(merger, key->process),
-        .state = key->state,
-        .event = (uint32_t)event_list_add(&merger->to->facts.events, profile_event_of(merger->from, key)),
+        .stack = merger_stack(merger, key->stack),
+        .labels = *labels,
+        .event = (uint32_t)event_specs_add(&merger->to->facts.events, profile_event_of(merger->from, key)),
     };
 }
 
@@ -89,7 +104,7 @@ void profile_cover(struct profile *profile, struct period period)
 void facts_merge_quality(struct profile_facts *to, const struct profile_facts *from, uint32_t events)
 {
     for (size_t i = 0; i < from->events.count; i++) {
-        int index = event_list_find_name(&to->events, from->events.items[i].name);
+        int index = event_specs_find_name(&to->events, from->events.items[i].name);
         if (index >= 0 && events & 1U << i)
             counts_add(&to->quality.events[index], &from->quality.events[i]);
     }
@@ -129,6 +144,6 @@ void profile_merge_events(struct profile *to, const struct profile *from, uint32
 void profile_merge(struct profile *to, const struct profile *from)
 {
     for (size_t i = 0; i < from->facts.events.count; i++)
-        event_list_add(&to->facts.events, &from->facts.events.items[i]);
+        event_specs_add(&to->facts.events, &from->facts.events.items[i]);
     profile_merge_events(to, from, ALL_EVENTS);
 }

@@ -1,4 +1,5 @@
-/* Carries entries from one profile into another, whose ids differ. */
+/* Each profile numbers its own names, stacks and labels, so an id of one means nothing in another. A merger
+ * translates them, which serves to add profiles up and to carry a recording's state into its next period. */
 #pragma once
 
 #include "profile/profile.h"
@@ -10,6 +11,7 @@ struct merger {
     const struct profile *from;
     frame_id *frames; /* by the id in `from`; NULL if the two have the same names */
     frame_list stack;
+    VECTOR(label_set_id) label_sets; /* by the id in `from`, as far as they have been translated */
 };
 
 /* `to` gets the events that it lacks as their keys come, and must have room for them. */
@@ -20,6 +22,8 @@ void merger_close(struct merger *merger);
 
 frame_id merger_frame(struct merger *merger, frame_id frame);
 process_id merger_process(struct merger *merger, process_id process);
+stack_id merger_stack(struct merger *merger, stack_id stack);
+struct label_set merger_labels(struct merger *merger, const struct label_set *labels);
 struct profile_key merger_key(struct merger *merger, const struct profile_key *key);
 
 /* Adds all of `from`, with its moments and its facts. */

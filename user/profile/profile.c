@@ -25,6 +25,11 @@ void profile_rename_process(struct profile *profile, process_id process, const c
         pool_intern_text(&profile->names.strings, name);
 }
 
+label_set_id profile_intern_labels(struct profile *profile, const struct label_set *labels)
+{
+    return pool_intern(&profile->label_sets, labels, sizeof(*labels));
+}
+
 void profile_add(struct profile *profile, const struct profile_key *key, struct profile_value value,
                  struct period period)
 {
@@ -89,6 +94,7 @@ void profile_free(struct profile *profile)
     stacks_free(&profile->stacks);
     pool_free(&profile->threads);
     pool_free(&profile->processes);
+    pool_free(&profile->label_sets);
     pool_free(&profile->keys);
     vector_free(&profile->values);
     vector_free(&profile->moments);

@@ -1,9 +1,11 @@
-/* What a recording has found, in integers. Every writer reads this. All zeros is an empty profile. */
+/* A recording can have millions of samples, but few that differ. A profile therefore holds one entry for each
+ * distinct stack, set of labels and event, with their sums, and all names as integers. Readers fill it, and
+ * every writer reads it. All zeros is an empty profile. */
 #pragma once
 
 #include "intern/stacks.h"
+#include "profile/label_set.h"
 #include "profile/quality.h"
-#include "profile/thread_state.h"
 
 typedef uint32_t thread_id;
 typedef uint32_t process_id;
@@ -21,9 +23,7 @@ struct process_label {
 
 struct profile_key {
     stack_id stack;
-    thread_id thread;   /* 0 when threads are not told apart */
-    process_id process; /* 0 if it is not known */
-    struct thread_state state;
+    label_set_id labels;
     uint32_t event; /* an index into the facts' events */
 };
 
@@ -46,7 +46,7 @@ struct moment {
 
 struct profile_facts {
     string_id title;
-    struct event_list events;
+    struct event_specs events;
     struct period period; /* zeros if it is not known */
     struct quality quality;
     unsigned decimals; /* the files had fractions, so all values are multiplied by 10 to this power */
@@ -56,7 +56,7 @@ struct profile_facts {
 struct profile {
     struct names names;
     struct stacks stacks;
-    struct pool threads, processes, keys;
+    struct pool threads, processes, label_sets, keys;
     VECTOR(struct profile_value) values; /* by entry, which is the key's id less one */
     bool keeps_moments;
     VECTOR(struct moment) moments;
@@ -68,6 +68,7 @@ process_id profile_intern_process(struct profile *profile, uint32_t pid, const c
                                   const char *container);
 /* For a process that was sampled before it was a JVM. */
 void profile_rename_process(struct profile *profile, process_id process, const char *name);
+label_set_id profile_intern_labels(struct profile *profile, const struct label_set *labels);
 void profile_add(struct profile *profile, const struct profile_key *key, struct profile_value value,
                  struct period period);
 void profile_multiply(struct profile *profile, uint64_t factor);
@@ -80,6 +81,12 @@ static inline const struct profile_key *profile_key_at(const struct profile *pro
     return pool_bytes(&profile->keys, (uint32_t)entry + 1);
 }
 
+static inline const struct label_set *profile_labels_of(const struct profile *profile,
+                                                        const struct profile_key *key)
+{
+    return pool_bytes(&profile->label_sets, key->labels);
+}
+
 static inline const struct thread *profile_get_thread(const struct profile *profile, thread_id id)
 {
     return pool_bytes(&profile->threads, id);
@@ -90,8 +97,8 @@ static inline const struct process_label *profile_get_process(const struct profi
     return pool_bytes(&profile->processes, id);
 }
 
-static inline const struct event *profile_event_of(const struct profile *profile,
-                                                   const struct profile_key *key)
+static inline const struct event_spec *profile_event_of(const struct profile *profile,
+                                                        const struct profile_key *key)
 {
     return &profile->facts.events.items[key->event];
 }

@@ -30,7 +30,7 @@ static json_t *counts_to_json(const struct sample_counts *counts)
 }
 
 /* An event's name as every output spells it, for the caller to free. */
-static char *key_of(const struct event *event)
+static char *key_of(const struct event_spec *event)
 {
     return text_printable(event->name, strlen(event->name), "");
 }
@@ -78,7 +78,7 @@ uint32_t quality_add_json(struct profile_facts *facts, const char *text)
     facts->quality.lost += get_number(object, "lost");
     facts->quality.shed += get_number(object, "shed");
     for (size_t i = 0; i < facts->events.count; i++) {
-        struct event *event = &facts->events.items[i];
+        struct event_spec *event = &facts->events.items[i];
         char *key = key_of(event);
         const json_t *found = json_object_get(json_object_get(object, "events"), key);
         struct sample_counts counts;

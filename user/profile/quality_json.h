@@ -1,4 +1,5 @@
-/* A profile's quality as JSON, for --stats and for the comment that carries it through a pprof file. */
+/* The counts of a profile's quality must reach scripts, and must survive a pprof file, which has no field for
+ * them. Both get the same JSON: --stats as a file, and pprof as a comment. */
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,5 @@
-/* Every thread of a JVM at about one moment, with the locks that it holds and waits for. */
+/* A thread dump is every thread of a JVM at about one moment, with the locks that it holds and waits for.
+ * These structures hold one between dump/, which takes it, and the writers of its text and its JSON. */
 #pragma once
 
 #include "profile/profile.h"

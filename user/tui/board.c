@@ -22,7 +22,7 @@ struct figures {
 
 static const char *name_at(const struct view *view, const frame_list *frames, size_t index)
 {
-    return view_label(view, view_frame(view, frames->items[index])->label);
+    return view_text(view, view_frame(view, frames->items[index])->text);
 }
 
 /* In a recursion, the innermost match counts. */
@@ -35,14 +35,14 @@ static void count_caller(const struct board *board, const struct view *view, siz
                strcmp(name_at(view, frames, start + matched), board->chain.items[matched]) == 0)
             matched++;
         if (matched == board->chain.count) {
-            tally_add(tally, view_frame(view, frames->items[start + matched])->label, entry,
+            tally_add(tally, view_frame(view, frames->items[start + matched])->text, entry,
                       view_value(view, entry), start == tally_find_leaf(view, entry, frames));
             return;
         }
     }
 }
 
-static void count_state(struct figures *figures, label_id thread, struct thread_state state, uint64_t value)
+static void count_state(struct figures *figures, text_id thread, struct thread_state state, uint64_t value)
 {
     while (figures->states.count <= thread)
         vector_push(&figures->states, (state_list){0});
@@ -67,12 +67,13 @@ static void count(const struct board *board, struct view *view, struct figures *
         const struct profile_key *key = profile_key_at(view->profile, entry);
         if (key->event != board->event || !view_stack(view, entry, &frames))
             continue;
-        label_id thread = key->thread ? view_thread(view, key->thread)->label : 0;
+        text_id thread = view_label(view, entry, LABEL_THREAD).text;
         if (thread) {
             tally_add(&figures->tallies[PANE_THREADS], thread, entry, view_value(view, entry), true);
-            count_state(figures, thread, key->state, view_value(view, entry));
+            count_state(figures, thread, label_set_state(profile_labels_of(view->profile, key)),
+                        view_value(view, entry));
         }
-        if (board->thread && strcmp(view_label(view, thread), board->thread) != 0)
+        if (board->thread && strcmp(view_text(view, thread), board->thread) != 0)
             continue;
         figures->total += view_value(view, entry);
         if (board->chain.count)
@@ -136,7 +137,7 @@ static void draw_pane(struct board *board, struct screen *screen, const struct v
 
     forget_rows(board, pane);
     for (size_t i = 0; i < tally->counts.count && i < MOST_ROWS; i++)
-        vector_push(&board->rows[pane], alloc_printf("%s", view_label(view, tally->counts.items[i].label)));
+        vector_push(&board->rows[pane], alloc_printf("%s", view_text(view, tally->counts.items[i].text)));
     size_t chosen = find_chosen(board, pane), first = chosen < room ? 0 : chosen + 1 - room;
 
     for (size_t i = first; i < board->rows[pane].count && i < first + room; i++) {
@@ -150,7 +151,7 @@ static void draw_pane(struct board *board, struct screen *screen, const struct v
             screen_print(screen, style, "%6.1f%% %s %6.1f%%  %s", tally_percent(tally, count->self), bar,
                          tally_percent(tally, count->total), name);
         } else {
-            describe_states(&figures->states.items[count->label], count->total, states, sizeof(states));
+            describe_states(&figures->states.items[count->text], count->total, states, sizeof(states));
             screen_print(screen, style, "%6.1f%% %s %-30s %.*s", tally_percent(tally, count->total), bar,
                          states, (int)strlen(name) - 2, name + 1);
         }
@@ -161,7 +162,7 @@ static void draw_pane(struct board *board, struct screen *screen, const struct v
 static size_t draw_header(const struct board *board, struct screen *screen, const struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
-    const struct event *event = &facts->events.items[board->event];
+    const struct event_spec *event = &facts->events.items[board->event];
     char *title = describe_profile(view->profile, event), *timing = describe_timing(facts, event),
          *quality = quality_describe(facts, board->event, TOPIC_COUNTS);
 

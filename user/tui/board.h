@@ -1,4 +1,6 @@
-/* What `top` shows of a profile, and the user's place in it. */
+/* `top` gets a new profile every second, and the user must not lose their place when it does. The board draws
+ * the tables of methods and threads from a profile, and handles the keys. It keeps the selection from one
+ * profile to the next. */
 #pragma once
 
 #include "output/view.h"

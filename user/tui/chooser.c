@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "target/cgroup.h"
+#include "process/cgroup.h"
 #include "tui/screen.h"
 
 enum { LINES_AROUND_LIST = 4 };
@@ -54,6 +54,11 @@ static void draw(struct screen *screen, const choice_list *choices, size_t chose
     screen_show(screen);
 }
 
+static bool closes_menu(int key)
+{
+    return key == KEY_IS_NONE || key == KEY_IS_IN || key == KEY_IS_OUT || key == 'q';
+}
+
 static pid_t choose(const choice_list *choices)
 {
     struct screen screen;
@@ -66,7 +71,7 @@ static pid_t choose(const choice_list *choices)
         key = screen_read_key(&screen, true);
         chosen += key == KEY_IS_DOWN && chosen + 1 < choices->count;
         chosen -= key == KEY_IS_UP && chosen;
-    } while (key != KEY_IS_NONE && key != KEY_IS_IN && key != KEY_IS_OUT && key != 'q');
+    } while (!closes_menu(key));
     screen_close(&screen);
     return key == KEY_IS_IN ? choices->items[chosen].pid : 0;
 }

@@ -1,3 +1,5 @@
+/* When `top` is given no target, the user needs to see which JVMs there are. The chooser finds them in /proc
+ * and shows them as a menu, or as a plain list if there is no terminal. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,6 @@
-/* Lines of text on a terminal. Without one that curses knows, each screenful is printed after the last. */
+/* `top` must work on a terminal, and also when its output goes to a pipe or a file. A screen takes styled
+ * lines of text and draws them with curses. Without a terminal that curses knows, each screenful is printed
+ * as plain text after the last. */
 #pragma once
 
 #include <stdbool.h>

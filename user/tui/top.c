@@ -32,7 +32,7 @@ static void take_second(struct top *top, const struct profile *profile)
         profile_merge(&top->shown, &top->seconds[i]);
 }
 
-/* Returns false if nobody is looking any more. */
+/* Returns false if the output has been closed. */
 static bool draw(struct top *top)
 {
     struct view view;
@@ -45,7 +45,7 @@ static bool draw(struct top *top)
     return screen_show(&top->screen);
 }
 
-/* Returns false on a wish to quit, or when the terminal has hung up. */
+/* Returns false if the user has pressed q, or the terminal has hung up. */
 static bool read_keys(struct top *top)
 {
     int key = screen_read_key(&top->screen, false);
@@ -73,9 +73,9 @@ void top_run(struct recording *recording, struct profile *profile, const struct 
         state = recording_run(recording, next < end ? next : end, interrupt_fd);
         goes_on = !descriptor_is_readable(signal_fd) && read_keys(top);
         if (state == RECORDING_RUNS) {
-            recording_settle(recording);
+            recording_flush(recording);
             take_second(top, profile);
-            recording_renew(recording);
+            recording_rotate(recording);
             goes_on &= draw(top);
             next = clock_now() + SECOND;
         }

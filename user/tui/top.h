@@ -1,8 +1,9 @@
-/* A live view of the hottest methods and threads. */
+/* `top` is a live view of the hottest methods and threads. It takes a profile from the recording every
+ * second, and shows the last TOP_WINDOW_SECONDS of them merged. */
 #pragma once
 
 #include "output/view.h"
-#include "pipeline/recording.h"
+#include "record/recording.h"
 
 enum { TOP_WINDOW_SECONDS = 10 };
 

@@ -1,4 +1,5 @@
-/* How a walk ended. */
+/* A stack must be right or say that it is not. So every walk ends with one of these outcomes: whole, or the
+ * reason why it stopped. The reason's name appears in the marker frame at the root of such a stack. */
 #pragma once
 
 enum outcome {

@@ -1,4 +1,7 @@
-/* A site is what one pc resolves to: the frames that it stands for, and the way to their sender. */
+/* Working out what a pc means is slow, and the same pcs come up in sample after sample. So each pc is
+ * resolved once to a site: the interned frames that it stands for, and the way to their sender. This header
+ * defines sites, and the draft that the resolvers for compiled methods, the interpreter, stubs and native
+ * code fill in. sites.h caches the results. */
 #pragma once
 
 #include "arch/trace.h"
@@ -22,7 +25,7 @@ enum { SITE_MAX_RULES = 3 };
 struct site {
     struct blob *blob; /* NULL in native code */
     uint32_t frame_size;
-    uint32_t generation; /* of code, in which its blob is known to be good without a look at it */
+    uint32_t generation; /* the code generation in which its blob needs no check */
     uint8_t kind;
     bool is_java_return : 1; /* a Java method can return here */
     bool is_coarse : 1;

@@ -2,7 +2,7 @@
  * the frame is filled in, and returns, exceptions and OSR, after it is popped. */
 #include "unwind/site.h"
 
-struct sweep {
+struct codelet_scan {
     bool has_frame, has_had_frame;
     bool is_building; /* fp has just been set, and sp has only moved by constants since */
     int32_t fp_above_sp;
@@ -12,8 +12,15 @@ struct sweep {
     uint64_t barrier_end;
 };
 
-static void sweep_over(struct sweep *sweep, const struct jvm *jvm, const struct instruction *instruction,
-                       uint64_t next, bool is_entry)
+/* A branch while the frame's slots are still being pushed is taken to skip a collector's barrier. */
+static inline bool is_branch_over_barrier(const struct codelet_scan *scan, const struct jvm *jvm,
+                                          const struct instruction *instruction)
+{
+    return scan->is_building && instruction->flow == FLOW_BRANCH && scan->fp_above_sp < -8 * jvm->slots.bcp;
+}
+
+static void scan_instruction(struct codelet_scan *scan, const struct jvm *jvm,
+                             const struct instruction *instruction, uint64_t next, bool is_entry)
 {
     const struct arch *arch = jvm->vm.arch;
 
@@ -24,33 +31,32 @@ static void sweep_over(struct sweep *sweep, const struct jvm *jvm, const struct 
             continue;
         if (effect->to == arch->fp) {
             bool is_set = effect->kind == EFFECT_MOVE;
-            *sweep = (struct sweep){
-                is_set, sweep->has_had_frame || is_set, is_entry && is_from_sp, effect->offset, 0, 0};
+            *scan = (struct codelet_scan){
+                is_set, scan->has_had_frame || is_set, is_entry && is_from_sp, effect->offset, 0, 0};
         }
         if (effect->to == arch->sp) {
-            sweep->is_building &= is_from_sp;
-            sweep->fp_above_sp -= sweep->is_building ? effect->offset : 0;
+            scan->is_building &= is_from_sp;
+            scan->fp_above_sp -= scan->is_building ? effect->offset : 0;
         }
     }
     bool goes_on = instruction->flow == FLOW_NEXT || instruction->flow == FLOW_BRANCH;
-    if (sweep->is_building && instruction->flow == FLOW_BRANCH && sweep->fp_above_sp < -8 * jvm->slots.bcp &&
-        instruction->target > sweep->barrier_end)
-        sweep->barrier_end = instruction->target;
-    sweep->is_building &=
-        (goes_on || next <= sweep->barrier_end) && !(instruction->clobbered & REGISTER_BIT(arch->sp));
-    if (!sweep->has_frame && instruction->flow == FLOW_BRANCH)
-        sweep->frameless_target = instruction->target;
+    if (is_branch_over_barrier(scan, jvm, instruction) && instruction->target > scan->barrier_end)
+        scan->barrier_end = instruction->target;
+    scan->is_building &=
+        (goes_on || next <= scan->barrier_end) && !(instruction->clobbered & REGISTER_BIT(arch->sp));
+    if (!scan->has_frame && instruction->flow == FLOW_BRANCH)
+        scan->frameless_target = instruction->target;
     /* Code that follows a jump is reached from elsewhere. Once there has been a frame, that is from a frame.
      */
-    sweep->has_frame |=
-        !goes_on && instruction->flow != FLOW_CALL && sweep->has_had_frame && next != sweep->frameless_target;
+    scan->has_frame |=
+        !goes_on && instruction->flow != FLOW_CALL && scan->has_had_frame && next != scan->frameless_target;
 }
 
 /* Reads the codelet from its start, for what has become of fp by the pc. */
-static void sweep_codelet(struct site_draft *draft, const struct stub *codelet)
+static void scan_codelet(struct site_draft *draft, const struct stub *codelet)
 {
     bool is_entry = strstr(names_get_string(draft->names, codelet->name), "method entry point");
-    struct sweep sweep = {.has_frame = !is_entry, .has_had_frame = !is_entry};
+    struct codelet_scan scan = {.has_frame = !is_entry, .has_had_frame = !is_entry};
     struct instruction instruction;
     uint64_t address = codelet->start;
     const uint8_t *code;
@@ -62,10 +68,10 @@ static void sweep_codelet(struct site_draft *draft, const struct stub *codelet)
     for (; address < draft->pc && (code = draft_fetch(draft, address, &size)) &&
            draft->arch->decode(code, size, address, &instruction);
          address += instruction.length)
-        sweep_over(&sweep, draft->jvm, &instruction, address + instruction.length, is_entry);
-    draft->codelet = (struct codelet_state){is_entry, sweep.has_frame, expression_of(draft->arch->fp)};
-    if (sweep.is_building)
-        draft->codelet.fp = expression_plus(expression_of(draft->arch->sp), sweep.fp_above_sp);
+        scan_instruction(&scan, draft->jvm, &instruction, address + instruction.length, is_entry);
+    draft->codelet = (struct codelet_state){is_entry, scan.has_frame, expression_of(draft->arch->fp)};
+    if (scan.is_building)
+        draft->codelet.fp = expression_plus(expression_of(draft->arch->sp), scan.fp_above_sp);
 }
 
 static struct expression slot(struct expression fp, int index)
@@ -141,7 +147,7 @@ bool site_resolve_interpreter(struct site_draft *draft, struct blob *blob)
     if (!codelet)
         return false;
     draft_set_code(draft, blob->code_start, blob->code_end, (struct region){0});
-    sweep_codelet(draft, codelet);
+    scan_codelet(draft, codelet);
     if (!draft_trace(draft, NULL, accept_exit)) {
         /* Code with no way out, such as a call that throws, runs on a whole frame. */
         draft->site->kind = SITE_INTERPRETED;

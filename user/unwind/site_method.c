@@ -50,8 +50,8 @@ static bool is_safepoint(const struct blob *blob, uint64_t address, const struct
            scopes_at(&blob->scopes, (uint32_t)(pc - blob->code_start)) != NO_SCOPE;
 }
 
-/* A jump or a call that the JVM is patching, or has yet to aim, leads to itself. */
-static bool is_unfinished(uint64_t address, const struct instruction *instruction)
+/* A jump or a call that the JVM is patching, or has not resolved yet, has itself as its target. */
+static bool is_unpatched_jump(uint64_t address, const struct instruction *instruction)
 {
     return instruction->flow == FLOW_JUMP && instruction->target == address;
 }
@@ -67,14 +67,14 @@ static bool is_check(const struct blob *blob, uint64_t address, const struct ins
 static bool is_landmark(void *context, uint64_t address, const struct instruction *instruction)
 {
     const struct blob *blob = ((struct site_draft *)context)->site->blob;
-    return is_safepoint(blob, address, instruction) || is_unfinished(address, instruction) ||
+    return is_safepoint(blob, address, instruction) || is_unpatched_jump(address, instruction) ||
            is_check(blob, address, instruction);
 }
 
 static bool has_complete_frame(const struct blob *blob, const struct trace_exit *exit)
 {
-    /* At the entry and in the stubs an unfinished jump is to lead out of the method. */
-    if (is_unfinished(exit->address, exit->instruction))
+    /* At the entry and in the stubs, an unpatched jump will lead out of the method. */
+    if (is_unpatched_jump(exit->address, exit->instruction))
         return exit->address >= blob->frame_complete && exit->address < blob->stubs;
     return exit->instruction->flow == FLOW_CALL || exit->instruction->flow == FLOW_BRANCH ||
            exit->instruction->is_poll || trace_exit_is_table_jump(exit);
@@ -165,6 +165,17 @@ static bool resolve_native_wrapper(struct site_draft *draft, struct blob *blob)
     return true;
 }
 
+/* Without a complete frame the pc is in the prologue or the epilogue, where nothing is inlined. */
+static inline bool is_in_prologue_or_epilogue(const struct site *site, const struct blob *blob, uint64_t pc)
+{
+    return site->kind != SITE_FIXED_FRAME || (!blob->is_precise && pc < blob->frame_complete);
+}
+
+static inline bool is_deopt_handler(const struct blob *blob, uint64_t pc)
+{
+    return pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1];
+}
+
 bool site_resolve_method(struct site_draft *draft, struct blob *blob)
 {
     struct site *site = draft->site;
@@ -174,7 +185,7 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
     if (blob->kind == BLOB_NATIVE_WRAPPER)
         return resolve_native_wrapper(draft, blob);
 
-    if (!draft->is_top && (pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1])) {
+    if (!draft->is_top && is_deopt_handler(blob, pc)) {
         site->kind = SITE_DEOPT_HANDLER;
         site->is_java_return = true;
         return true;
@@ -199,12 +210,11 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
     if (!blob->is_precise && pc >= blob->frame_complete)
         flow_graph_of(&draft->jvm->vm, blob);
     trace(draft, blob);
-    /* The stubs between the code and the handlers carry calls from this method, which is already their
-     * caller. */
+    /* The stubs between the code and the handlers forward this method's calls. The method is already their
+     * caller, so they add no frame. */
     if (pc >= blob->stubs)
         return true;
-    /* Without a complete frame the pc is in the prologue or the epilogue, where nothing is inlined. */
-    if (draft->is_top && (site->kind != SITE_FIXED_FRAME || (!blob->is_precise && pc < blob->frame_complete)))
+    if (draft->is_top && is_in_prologue_or_epilogue(site, blob, pc))
         return add_own_frame(draft, blob);
 
     struct leaf leaf = (draft->is_top ? leaf_choose : leaf_call_choose)(&draft->jvm->methods, blob, pc);

@@ -7,19 +7,24 @@ static struct expression anchor_sp_address(const struct site_draft *draft)
                            (int64_t)(layout->thread_anchor.offset + layout->anchor_sp.offset));
 }
 
+static inline bool stores_anchor_sp(const struct site_draft *draft, const struct instruction *instruction)
+{
+    const struct effect *effect = instruction->effects;
+
+    return instruction->effect_count == 1 && effect->kind == EFFECT_STORE &&
+           expression_equals(expression_plus(expression_of(effect->to), effect->offset),
+                             anchor_sp_address(draft));
+}
+
 /* A stub stores its sp in the thread's anchor before it calls the VM, and clears the anchor afterwards. At
  * the call and at the clearing its frame is filled in, at its stated size. */
 static bool is_around_vm_call(void *context, uint64_t address, const struct instruction *instruction)
 {
     const struct site_draft *draft = context;
-    const struct effect *effect = instruction->effects;
 
     (void)address;
     return draft->site->blob->frame_size &&
-           (instruction->flow == FLOW_CALL ||
-            (instruction->effect_count == 1 && effect->kind == EFFECT_STORE &&
-             expression_equals(expression_plus(expression_of(effect->to), effect->offset),
-                               anchor_sp_address(draft))));
+           (instruction->flow == FLOW_CALL || stores_anchor_sp(draft, instruction));
 }
 
 static bool accept_whole_frame(struct site_draft *draft, const struct trace_exit *exit)
@@ -80,6 +85,11 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
     return draft->details.rule_count;
 }
 
+static inline bool java_can_return_to(const struct blob *blob)
+{
+    return blob->kind == BLOB_UPCALL || blob->kind == BLOB_CONTINUATION_STUBS;
+}
+
 bool site_resolve_stub(struct site_draft *draft, struct blob *blob)
 {
     struct site *site = draft->site;
@@ -89,9 +99,7 @@ bool site_resolve_stub(struct site_draft *draft, struct blob *blob)
 
     vector_push(&draft->frames, names_plain_frame(draft->names, FRAME_STUB, name));
     site->frame_size = blob->frame_size;
-    site->is_java_return =
-        is_call_stub ||
-        (!draft->is_top && (blob->kind == BLOB_UPCALL || blob->kind == BLOB_CONTINUATION_STUBS));
+    site->is_java_return = is_call_stub || (!draft->is_top && java_can_return_to(blob));
     if (blob->kind == BLOB_CONTINUATION_STUBS) {
         site->kind = SITE_CONTINUATION_STUB;
         return true;

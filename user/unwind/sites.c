@@ -35,17 +35,18 @@ static void forget_blob(void *sites, struct blob *blob)
 
 void sites_end_sample(struct sites *sites, bool is_proved)
 {
-    /* Their methods may have been read after they were replaced. They go with their blobs. */
+    /* The new sites of an unproved sample may name methods that were read after being replaced. They leave
+     * the table now, and are freed with their blobs. */
     vector_for_each (site, &sites->new_in_sample)
         if (!is_proved)
             map_remove(&sites->by_key, (*site)->key);
     sites->new_in_sample.count = 0;
 }
 
-void sites_bury(struct sites *sites)
+void sites_free_stale(struct sites *sites)
 {
     if (sites->draft.jvm)
-        code_cache_bury(&sites->draft.jvm->code, forget_blob, sites);
+        code_cache_free_evicted(&sites->draft.jvm->code, forget_blob, sites);
     if (sites->native_generation != sites->draft.natives->generation) {
         free_list(sites, sites->native_sites);
         sites->native_sites = NULL;
@@ -57,7 +58,7 @@ void sites_free(struct sites *sites)
 {
     if (sites->draft.jvm)
         code_cache_evict_all(&sites->draft.jvm->code);
-    sites_bury(sites);
+    sites_free_stale(sites);
     free_list(sites, sites->native_sites);
     map_clear(&sites->by_key, NULL);
     vector_free(&sites->new_in_sample);
@@ -146,7 +147,7 @@ void sites_prefetch(const struct sites *sites, const struct region *stack)
     }
 }
 
-const struct site *sites_find_slowly(struct sites *sites, uint64_t pc, bool is_top, uint64_t time)
+const struct site *sites_find_slow_path(struct sites *sites, uint64_t pc, bool is_top, uint64_t time)
 {
     struct site *site = map_get(&sites->by_key, site_key(pc, is_top));
     struct jvm *jvm = sites->draft.jvm;

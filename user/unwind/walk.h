@@ -1,4 +1,6 @@
-/* The state of one walk, shared by the files that take its steps. */
+/* The steps of a walk are spread over walker.c and the walk_*.c files, for Java frames, virtual threads and
+ * uprobes. This header holds the state of one walk, which they share, and declares their steps. Code outside
+ * the unwinder uses walker.h. */
 #pragma once
 
 #include "arch/sender.h"
@@ -74,7 +76,7 @@ const struct site *walk_original_site(struct walk *walk, struct frame_memory *me
                                       const struct site *site);
 
 /* walk_uprobes.c */
-/* For the top frame. */
+/* Corrects the top frame's registers if the kernel is handling a uprobe's breakpoint there. */
 void walk_leave_breakpoint(struct walk *walk);
 /* Goes on to where the return through the kernel's trampoline leads. Fails if that is not known. */
 bool walk_leave_trampoline(struct walk *walk);

@@ -1,5 +1,11 @@
-/* Takes back what the kernel's uprobes, of any tool, have done to a thread's registers and stack. */
+/* Uprobes, of any tool, move a thread's pc and replace its return addresses. These steps undo that in the
+ * walk's registers. */
 #include "unwind/walk.h"
+
+static inline bool is_generated_code(const struct walk *walk, uint64_t address)
+{
+    return walk->jvm && code_cache_holds(&walk->jvm->code, address);
+}
 
 void walk_leave_breakpoint(struct walk *walk)
 {
@@ -7,14 +13,14 @@ void walk_leave_breakpoint(struct walk *walk)
     uint64_t breakpoint = walk->snapshot->breakpoint, time = walk->snapshot->time;
     struct native_code code, before;
 
-    /* The byte may also be the end of some other instruction, or padding. Only the first is harmless to take
-     * for a breakpoint. */
-    if (!breakpoint || !walk->arch->settle_at_probe ||
-        (walk->jvm && code_cache_holds(&walk->jvm->code, breakpoint)) ||
+    /* The byte that looks like a breakpoint may also be the end of some other instruction, or padding.
+     * Mistaking the end of an instruction is harmless, but padding is not, so the address must have an unwind
+     * rule. */
+    if (!breakpoint || !walk->arch->rewind_to_probe || is_generated_code(walk, breakpoint) ||
         !natives->describe(natives, breakpoint, time, &code) || code.unwind != UNWIND_BY_RULE)
         return;
     if (!natives->describe(natives, breakpoint - 1, time, &before) || before.function != code.function)
-        walk->arch->settle_at_probe(&walk->registers, breakpoint);
+        walk->arch->rewind_to_probe(&walk->registers, breakpoint);
     else
         registers_set(&walk->registers, REGISTER_PC, breakpoint);
     walk->floor = walk_sp(walk);

@@ -76,8 +76,8 @@ static enum outcome pick_rule(struct walk *walk, const struct site *site)
             return WALK_WHOLE;
         }
     }
-    /* The jump may also go to the middle of a method, such as to a catch block. The thread is as good as
-     * there. */
+    /* The jump may also go to the middle of a method, such as to a catch block. Then the walk goes on as if
+     * the thread had already jumped. */
     if (!details->knows_target || !apply(walk, details->rules[0], &sender) ||
         !code_cache_holds(&walk->jvm->code, sender.value[REGISTER_PC]))
         return WALK_BAD_SENDER;
@@ -134,6 +134,7 @@ static enum outcome step_signal_return(struct walk *walk, const struct site *sit
     return apply(walk, site->details->rules[0], &walk->registers) ? WALK_WHOLE : WALK_BAD_SENDER;
 }
 
+/* Whether the site is in the stub or native wrapper whose frame the anchor describes. */
 static bool is_anchored(const struct walk *walk, const struct site *site)
 {
     return walk->anchor.sp && site->kind == SITE_BY_RULE && site->blob && site->blob->kind != BLOB_NMETHOD &&
@@ -167,6 +168,13 @@ static const struct site *naming_site(struct walk *walk, const struct site *site
         allocation_sites_find(&walk->walker->allocation_sites, &walk->jvm->vm, site->blob, site_pc(site));
     const struct site *allocation = slow_call ? sites_find(walk->sites, slow_call, false, 0) : NULL;
     return allocation ? allocation : site;
+}
+
+/* Whether the site is in a deoptimization blob, and the snapshot has a vframeArray that is still unused. */
+static inline bool is_deoptimizing(const struct walk *walk, const struct site *site)
+{
+    return walk->snapshot->vframe_array.size && !walk->has_used_vframe_array && site->blob &&
+           site->blob->kind == BLOB_DEOPTIMIZATION;
 }
 
 static enum outcome step(struct walk *walk, const struct site *site)
@@ -205,8 +213,7 @@ static enum outcome step(struct walk *walk, const struct site *site)
     const struct site *named = naming_site(walk, site);
     walk_add_frames(walk, named->frames, named->frame_count);
     walk->has_coarse_leaf |= named->is_coarse;
-    if (walk->snapshot->vframe_array.size && !walk->has_used_vframe_array && site->blob &&
-        site->blob->kind == BLOB_DEOPTIMIZATION)
+    if (is_deoptimizing(walk, site))
         return walk_step_deoptimized_frame(walk);
     if (is_anchored(walk, site))
         return step_from_anchor(walk, site->blob);
@@ -215,17 +222,29 @@ static enum outcome step(struct walk *walk, const struct site *site)
     return site->kind == SITE_SIGNAL_RETURN ? step_signal_return(walk, site) : step_by_rule(walk, site);
 }
 
+/* A new thread leaves clone with a result of 0 and nothing on its stack. */
+static inline bool is_new_thread(const struct walk *walk, const struct site *site)
+{
+    return site->starts_threads && walk->callee == CALLEE_NONE && !walk_register(walk, walk->arch->result);
+}
+
+/* A program's entry point may have no unwind table, but nothing lies above it. */
+static inline bool is_at_stack_top(const struct walk *walk, const struct site *site)
+{
+    return walk->snapshot->stack_top - walk_sp(walk) <=
+           (site->details->rule_count ? 0 : ENTRY_POINT_FRAME_SIZE);
+}
+
 static bool is_root(const struct walk *walk, const struct site *site)
 {
     if (site->blob)
         return false;
-    /* A new thread leaves clone with a result of 0 and nothing on its stack. A program's entry point may have
-     * no unwind table, but nothing lies above it. */
-    return site->kind == SITE_ROOT ||
-           (site->starts_threads && walk->callee == CALLEE_NONE &&
-            !walk_register(walk, walk->arch->result)) ||
-           walk->snapshot->stack_top - walk_sp(walk) <=
-               (site->details->rule_count ? 0 : ENTRY_POINT_FRAME_SIZE);
+    return site->kind == SITE_ROOT || is_new_thread(walk, site) || is_at_stack_top(walk, site);
+}
+
+static inline bool has_passed_anchor(const struct walk *walk)
+{
+    return walk->anchor.sp < walk->floor || walk->anchor.sp < walk_sp(walk);
 }
 
 /* Steps until a thread's first frame, or a fault. */
@@ -261,7 +280,7 @@ static enum outcome walk_on(struct walk *walk)
         in_place = walk->floor > floor ? 0 : in_place + 1;
         if (in_place > MAX_STEPS_IN_PLACE)
             return WALK_BAD_SENDER;
-        if (site->blob && (walk->anchor.sp < walk->floor || walk->anchor.sp < walk_sp(walk)))
+        if (site->blob && has_passed_anchor(walk))
             walk->anchor.sp = 0;
     }
     return WALK_BAD_SENDER;
@@ -273,7 +292,8 @@ static void add_marker(struct walk *walk, const char *name)
     walk_add_frames(walk, &marker, 1);
 }
 
-/* Native code that cannot be unwound does not cost the Java frames under it: the anchor leads to them. */
+/* If native code cannot be unwound, the walk goes on from the anchor, so the Java frames under it are
+ * kept. */
 static enum outcome walk_around_faults(struct walk *walk)
 {
     enum outcome first = walk_on(walk);
@@ -291,7 +311,7 @@ static enum outcome walk_around_faults(struct walk *walk)
     return first;
 }
 
-static enum outcome explain(struct walk *walk, enum outcome outcome)
+static enum outcome refine_outcome(struct walk *walk, enum outcome outcome)
 {
     const struct snapshot *snapshot = walk->snapshot;
 
@@ -318,7 +338,7 @@ struct walk_result walker_walk(struct walker *walker, const struct snapshot *sna
     };
 
     walker->places.count = 0;
-    sites_bury(&walker->sites);
+    sites_free_stale(&walker->sites);
     sites_prefetch(&walker->sites, &snapshot->stack);
     if (walk.jvm) {
         epochs_begin_sample(&walk.jvm->epochs, snapshot);
@@ -332,7 +352,7 @@ struct walk_result walker_walk(struct walker *walker, const struct snapshot *sna
     if (snapshot->lacks_pieces)
         outcome = WALK_INCOMPLETE;
     else if (outcome != WALK_WHOLE)
-        outcome = explain(&walk, outcome);
+        outcome = refine_outcome(&walk, outcome);
 
     bool is_proved = !walk.jvm || epochs_prove_sample(&walk.jvm->epochs);
     if (!is_proved) {

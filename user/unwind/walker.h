@@ -1,4 +1,8 @@
-/* Turns snapshots of one process into stacks. */
+/* A thread's stack mixes compiled, interpreted, stub and native frames, and a sample can stop it at any
+ * instruction. The walker turns a snapshot of such a stack into a list of frames: it looks up the site for
+ * the pc, adds the site's frames, and steps to the sender until it reaches the thread's first frame. Where
+ * native frames cannot be unwound, it marks the gap and goes on from the JavaFrameAnchor. One walker serves
+ * one process. */
 #pragma once
 
 #include "hotspot/allocation_sites.h"

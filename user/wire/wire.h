@@ -1,4 +1,6 @@
-/* What the writers and readers of protobuf formats share. */
+/* pprof, OTLP and Pyroscope's requests are all protobuf, which protobuf-c builds as whole messages. This has
+ * what their writers and readers share: messages in an arena, packing, compression, and the names of
+ * mappings. */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
@@ -8,16 +10,6 @@
 #include "intern/names.h"
 
 typedef VECTOR(uint8_t) byte_list;
-
-/* The keys of a pprof sample's labels */
-#define LABEL_THREAD "thread"
-#define LABEL_TID "tid"
-#define LABEL_STATE "state"
-#define LABEL_WAIT "wait"
-#define LABEL_KERNEL_STATE "kernel_state"
-#define LABEL_PID "pid"
-#define LABEL_PROCESS "process"
-#define LABEL_CONTAINER "container"
 
 /* The mapping of inferred frames, which have locations of their own for its sake */
 #define MAPPING_INFERRED "[inferred]"

@@ -23,12 +23,11 @@
  * @property {string} version
  * @property {ProfileEvent[]} events
  * @property {string[]} labels
+ * @property {{name: string, plural: string, title: string}[]} properties of a sample, such as its thread
  *
  * @typedef {object} Filter
  * @property {number} event
- * @property {number} thread a label, like the next two; 0 for any
- * @property {number} state
- * @property {number} process
+ * @property {Record<string, number>} chosen a label for each property that is not to be any
  * @property {boolean} sumsWeights
  * @property {[number, number] | null} range milliseconds from the start
  *
@@ -88,8 +87,12 @@ class Model {
     this.kind = new Uint8Array(this.count).fill(KIND.remark);
     const pathEnds = this.readTree(reader, spots);
 
-    const [path, event, thread, state, process, samples, weight] = reader.columns(7);
-    this.entries = { node: path.map((id) => pathEnds[id]), event, thread, state, process, samples, weight };
+    const [path, event, samples, weight, ...properties] = reader.columns(4 + facts.properties.length);
+    this.entries = { node: path.map((id) => pathEnds[id]), event, samples, weight };
+    // For each property, the entries' labels
+    this.properties = Object.fromEntries(
+      facts.properties.map(({ name }, index) => [name, properties[index]]),
+    );
     const moments = reader.columns(5);
     this.moments = {
       entry: moments[0],
@@ -133,13 +136,8 @@ class Model {
    * @param {number} entry
    */
   keeps(filter, entry) {
-    const { event, thread, state, process } = this.entries;
-    return (
-      event[entry] === filter.event &&
-      (!filter.thread || thread[entry] === filter.thread) &&
-      (!filter.state || state[entry] === filter.state) &&
-      (!filter.process || process[entry] === filter.process)
-    );
+    for (const name in filter.chosen) if (this.properties[name][entry] !== filter.chosen[name]) return false;
+    return this.entries.event[entry] === filter.event;
   }
 
   /**
@@ -192,13 +190,13 @@ class Model {
 
   /**
    * The labels that an event's entries have for a property, the one with the most samples first.
-   * @param {"thread" | "state" | "process"} property
+   * @param {string} property
    * @param {number} event
    */
   labelsOf(property, event) {
     /** @type {Map<number, number>} */
     const sums = new Map();
-    this.entries[property].forEach((label, entry) => {
+    this.properties[property].forEach((label, entry) => {
       if (label && this.entries.event[entry] === event)
         sums.set(label, (sums.get(label) ?? 0) + this.entries.weight[entry]);
     });

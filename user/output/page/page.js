@@ -2,14 +2,13 @@
 /* global KINDS, element, append, kindColour, percent, amount, Model, BoxTree, FlameGraph, MethodTable, Timeline */
 
 const VIEWS = ["flame", "methods", "facts"];
-/** @type {("process" | "thread" | "state")[]} */
-const PROPERTIES = ["process", "thread", "state"];
 
 const recorded = new Model(
   JSON.parse(element("profile").textContent ?? ""),
   element("numbers").textContent ?? "",
 );
 const { facts } = recorded;
+const PROPERTIES = facts.properties.map(({ name }) => name);
 const began = facts.start ? new Date(facts.start).toLocaleString() : "";
 const searchBox = /** @type {HTMLInputElement} */ (element("search"));
 const invertedBox = /** @type {HTMLInputElement} */ (element("inverted"));
@@ -74,9 +73,7 @@ function readFilter() {
   const [from, to] = chosen("range").split("-").map(Number);
   return {
     event,
-    thread: chosenLabel("thread"),
-    state: chosenLabel("state"),
-    process: chosenLabel("process"),
+    chosen: Object.fromEntries(PROPERTIES.filter(chosenLabel).map((name) => [name, chosenLabel(name)])),
     sumsWeights: chosen("measure") ? chosen("measure") === "total" : facts.events[event]?.sumsWeights,
     range: from < to && recorded.moments.entry.length ? [from, to] : null,
   };
@@ -176,12 +173,12 @@ function showMenus() {
           ]
         : [],
     );
-    for (const property of PROPERTIES) {
+    for (const { name: property, plural } of facts.properties) {
       const names = recorded.labelsOf(property, filter.event).map((label) => recorded.labels[label]);
       fillMenu(
         property,
         [
-          ["", `All ${property.replace(/ss$/, "sse")}s`],
+          ["", `All ${plural}`],
           ...names.map((name) => /** @type {[string, string]} */ ([name, name.slice(1, -1)])),
         ],
         3,
@@ -246,10 +243,13 @@ function showFacts() {
   const list = {
     Began: began,
     Events: facts.events.map(({ name, timing }) => (timing ? `${name} (${timing})` : name)).join(", "),
-    Processes: [...new Set(recorded.entries.process)]
+    Processes: [...new Set(recorded.properties.process)]
       .map((label) => recorded.labels[label].slice(1, -1))
       .join(", "),
-    Threads: amount([...new Set(recorded.entries.thread)].filter(Boolean).length, "count").replace(/^0$/, ""),
+    Threads: amount([...new Set(recorded.properties.thread)].filter(Boolean).length, "count").replace(
+      /^0$/,
+      "",
+    ),
     Quality: facts.quality,
     "By event":
       facts.events.length > 1 ? linesOf(({ name, quality }) => quality && `${name}: ${quality}`) : "",
@@ -307,6 +307,11 @@ function press(event) {
   return true;
 }
 
+element("measure").after(
+  ...facts.properties.map(({ name, title }) =>
+    Object.assign(document.createElement("select"), { id: name, ariaLabel: title }),
+  ),
+);
 VIEWS.forEach((view, index) => element(`show-${view}`).addEventListener("click", COMMANDS[index + 1]));
 for (const id of ["event", "measure", ...PROPERTIES])
   element(id).addEventListener("change", () =>

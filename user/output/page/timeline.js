@@ -54,17 +54,19 @@ class Timeline {
   weigh(filter) {
     const { model } = this;
     const { entry, start, length, [filter.sumsWeights ? "weight" : "samples"]: value } = model.moments;
-    const threads = filter.thread ? [] : model.labelsOf("thread", filter.event).slice(0, THREAD_TRACKS);
+    const threads = filter.chosen.thread
+      ? []
+      : model.labelsOf("thread", filter.event).slice(0, THREAD_TRACKS);
     const cellCount = Math.min(MOST_CELLS, Math.ceil(this.length / 20));
     const cellLength = this.length / cellCount;
 
-    this.tracks = [filter.thread, ...threads].map((label) => ({
+    this.tracks = [filter.chosen.thread ?? 0, ...threads].map((label) => ({
       name: model.labels[label].replace(/^\[|( tid=\d+)?\]$/g, "") || "All threads",
       cells: new Float64Array(cellCount),
     }));
     for (let i = 0; i < entry.length; i++) {
       if (!model.keeps(filter, entry[i])) continue;
-      const track = threads.indexOf(model.entries.thread[entry[i]]) + 1;
+      const track = threads.indexOf(model.properties.thread[entry[i]]) + 1;
       const end = start[i] + Math.max(length[i], 1);
       for (
         let cell = Math.floor(start[i] / cellLength);
