@@ -1,7 +1,7 @@
 /* A hook is a probe, tracepoint or counter whose calls belong to one event alone. They can come millions of
  * times a second, so only some are sampled, each for the amount that it stands for. The draw comes before the
- * copy, so a storm costs little more than its traps. A hook's number is its event's place in the recording.
- */
+ * copy, so a storm costs little more than its traps. A hook's number is its event's place in the
+ * recording. */
 #pragma once
 
 #include "bpf/snapshot.bpf.h"

@@ -52,8 +52,8 @@ struct record_header {
     __u64 time; /* CLOCK_MONOTONIC */
 };
 
-/* Part of a region of memory that does not travel inside its sample. Pages that are not resident send none.
- */
+/* Part of a region of memory that does not travel inside its sample. Pages that are not resident send
+ * none. */
 struct piece {
     struct record_header header;
     __u64 snapshot_id;

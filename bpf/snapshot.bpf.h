@@ -230,8 +230,8 @@ static __always_inline void find_jvm_thread(struct draft *draft)
         draft->jvm_thread = read_user_word(thread_pointer_of(draft->task) + draft->target->thread_slot);
 }
 
-/* Draws by the draft's weight, which grows while userspace falls behind. Returns whether a sample was sent.
- */
+/* Draws by the draft's weight, which grows while userspace falls behind. Returns whether a sample was
+ * sent. */
 static __always_inline bool take_snapshot(struct draft *draft, void *context, bool modern)
 {
     if (!draw_under_pressure(&draft->weight))

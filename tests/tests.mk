@@ -117,7 +117,7 @@ $(TEST_BUILD)/judge-leaves: $(addprefix $(BUILD)/,tests/tools/judge_leaves.o tes
 
 $(BUILD)/fuzzed/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CLANG) $(PROJECT_FLAGS) -w $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+	$(CLANG) $(PROJECT_FLAGS) -Wno-everything -Werror=incompatible-pointer-types $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
 
 $(TEST_BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(FUZZED_SOURCES:%.c=$(BUILD)/fuzzed/%.o) $(MESSAGES:%=$(BUILD)/%.o)
 	@mkdir -p $(@D)

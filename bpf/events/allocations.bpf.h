@@ -208,8 +208,8 @@ static __always_inline __u64 meter_hit(struct draft *draft, struct bpf_perf_even
     if (!(meter = open_meter(draft, tlab.allocated, &is_new)))
         return 0;
 
-    /* Nothing is counted when C1's code has a new TLAB. It has retired the old one since the statistic's hit.
-     */
+    /* Nothing is counted when C1's code has a new TLAB. It has retired the old one since the statistic's
+     * hit. */
     if (offset == path->retired_bytes) {
         __u64 size = tlab.allocated - meter->counted, object = new_object_of_c1(&event->regs);
         drawn = pass_strides(&meter->stride, size, stride_length(draft, 0));

@@ -26,8 +26,8 @@ SHARED bool read_lock_wait(address_space *memory, const struct target_config *ta
     return monitor;
 }
 
-/* Returns the owner's JavaThread, an address in its stack or one of its owner_keys; 0 if there is no owner.
- */
+/* Returns the owner's JavaThread, an address in its stack or one of its owner_keys; 0 if there is no
+ * owner. */
 SHARED __u64 read_lock_owner(address_space *memory, const struct target_config *target, __u64 waiter)
 {
     const struct lock_path *path = &target->locks;

@@ -82,8 +82,8 @@ static void read_objects(struct jvm *jvm, const struct walker *walker, const str
         if (!place->nmethod)
             monitors_of_interpreted_frame(jvm, &snapshot->stack, place->fp, &locked);
         else if (place->scope != NO_SCOPE)
-            monitors_of_scope(jvm, &snapshot->stack, place->nmethod, place->scope, place->sp, place->fp,
-                              &locked);
+            monitors_of_scope(&jvm->heap, &snapshot->stack, place->nmethod, place->scope, place->sp,
+                              place->fp, &locked);
     }
     vector_for_each (object, &locked)
         objects_describe_class(&objects, *object);

@@ -10,26 +10,28 @@
 /* The allocator behind ours is reached in the way that each kind of build allows. */
 #if defined(HOTWALK_STATIC)
 #define OURS(name) __wrap_##name /* the Makefile has the linker put these in front */
-#define REAL(name)                                                                                           \
-    ({                                                                                                       \
-        extern __typeof__(name) __real_##name;                                                               \
-        __real_##name;                                                                                       \
-    })
+#define REAL(name) __real_##name
+#define DECLARE_REAL(name) __typeof__(name) REAL(name)
 #elif defined(HOTWALK_SANITIZED)
 #define OURS(name) name
-#define REAL(name)                                                                                           \
-    ({                                                                                                       \
-        extern __typeof__(name) __interceptor_##name;                                                        \
-        __interceptor_##name;                                                                                \
-    })
+#define REAL(name) __interceptor_##name
+#define DECLARE_REAL(name) __typeof__(name) REAL(name)
 #else
 #define OURS(name) name
-#define REAL(name)                                                                                           \
-    ({                                                                                                       \
-        static __typeof__(name) *_Atomic next;                                                               \
-        next ? next : (next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name));                                  \
-    })
+#define REAL(name) ((__typeof__(name) *)find_next(&next_##name, #name))
+#define DECLARE_REAL(name) static void *_Atomic next_##name
+
+static void *find_next(void *_Atomic *known, const char *name)
+{
+    if (!*known)
+        *known = dlsym(RTLD_NEXT, name);
+    return *known;
+}
 #endif
+
+DECLARE_REAL(malloc);
+DECLARE_REAL(calloc);
+DECLARE_REAL(realloc);
 
 /* These run before a sanitizer has set itself up. */
 #define UNCHECKED __attribute__((no_sanitize("address", "undefined")))

@@ -248,8 +248,8 @@ void programs_forget_candidate(struct programs *programs, pid_t pid)
     bpf_map__delete_elem(programs->bpf->maps.candidates, &pid, sizeof(pid), 0);
 }
 
-/* The kernel ties a probe to a perf event, and takes it out when the descriptor closes, however hotwalk ends.
- */
+/* The kernel ties a probe to a perf event, and takes it out when the descriptor closes, however hotwalk
+ * ends. */
 int programs_add_probe(struct programs *programs, pid_t pid, const struct bpf_program *program, int fd,
                        uint64_t offset)
 {

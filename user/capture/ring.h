@@ -1,6 +1,6 @@
 /* BPF's records wait in a ring buffer until userspace drains it, which it does in batches to save wake-ups. A
- * drain joins each sample with the pieces that came ahead of it, and hands the records over in their order.
- */
+ * drain joins each sample with the pieces that came ahead of it, and hands the records over in their
+ * order. */
 #pragma once
 
 #include "capture/assembly.h"

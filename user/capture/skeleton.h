@@ -1,5 +1,5 @@
-/* The header that bpftool generates from the BPF object, with its programs, maps and variables as C fields.
- */
+/* The header that bpftool generates from the BPF object, with its programs, maps and variables as C
+ * fields. */
 #pragma once
 
 #include <bpf/libbpf.h>

@@ -7,8 +7,8 @@
 
 typedef VECTOR(struct region) region_list;
 
-/* The snapshot points into the sample, the pieces and `chunks`. `config` is what BPF was told of the target.
- */
+/* The snapshot points into the sample, the pieces and `chunks`. `config` is what BPF was told of the
+ * target. */
 void snapshot_from_sample(struct snapshot *snapshot, const struct sample *sample,
                           const struct assembly *pieces, const struct target_config *config,
                           region_list *chunks);

@@ -17,8 +17,8 @@ struct watchpoints;
 /* Whether this machine gives hotwalk a watchpoint, and reports its hits. */
 bool watchpoints_are_available(void);
 
-/* `program` runs at each hit, and `requests` is the map that brings watch_requests. Returns NULL on failure.
- */
+/* `program` runs at each hit, and `requests` is the map that brings watch_requests. Returns NULL on
+ * failure. */
 struct watchpoints *watchpoints_open(const struct bpf_program *program, const struct bpf_map *requests);
 void watchpoints_close(struct watchpoints *watchpoints);
 

@@ -38,8 +38,8 @@ struct event_type {
     int (*start)(struct active_event *event);
     /* A JVM has been found. It may still be starting, and its probes come next. */
     int (*attach)(struct active_event *event, struct target *target);
-    /* Shows each thread that an attached JVM has once it has started. The sample has nothing of its memory.
-     */
+    /* Shows each thread that an attached JVM has once it has started. The sample has nothing of its
+     * memory. */
     void (*visit_thread)(struct active_event *event, struct target *target, const struct sample *sample);
 
     /* Asked before the walk, which is made only if some event wants the sample. */

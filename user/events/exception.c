@@ -22,8 +22,8 @@ static bool is_own_method(const struct function *method, string_id name, const s
     return false;
 }
 
-/* Gives the frames that the JVM would record in a Throwable of this class, which is NULL if it is not known.
- */
+/* Gives the frames that the JVM would record in a Throwable of this class, which is NULL if it is not
+ * known. */
 static void keep_recorded(const struct jvm *jvm, const frame_list *frames, const struct java_class *class,
                           frame_list *kept)
 {

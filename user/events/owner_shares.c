@@ -3,8 +3,8 @@
 #include "events/walked_sample.h"
 
 enum { ENOUGH_SHARES = 256 };
-/* An owner may be named by any address in its stack. Stacks are found by the blocks that their frames touch.
- */
+/* An owner may be named by any address in its stack. Stacks are found by the blocks that their frames
+ * touch. */
 enum { STACK_BLOCK_SHIFT = 16 };
 
 /* A thread that is off the CPU, or that the timer has just hit. */

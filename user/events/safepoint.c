@@ -1,5 +1,5 @@
-/* `safepoint`: the timer's samples of the threads that the JVM is waiting for, while it brings all to a stop.
- */
+/* `safepoint`: the timer's samples of the threads that the JVM is waiting for, while it brings all to a
+ * stop. */
 #include "base/clock.h"
 #include "events/timed.h"
 

@@ -51,8 +51,8 @@ void continuations_locate(struct continuations *continuations, const struct code
         .chunk_parent = classes_find_field(vm, chunk, "parent"),
         .chunk_sp = classes_find_field(vm, chunk, "sp"),
         .chunk_bottom = classes_find_field(vm, chunk, "bottom"),
-        /* The frames follow the fields. The layout helper is the object's size, with flags in its low bits.
-         */
+        /* The frames follow the fields. The layout helper is the object's size, with flags in its low
+         * bits. */
         .chunk_words = (uint32_t)field_read(vm->memory, chunk, vm->layout.class_layout) & ~7U,
         .enter_special = classes_find_method(vm, continuation, "enterSpecial"),
         .enter_special_function = name_method(vm, "enterSpecial", "(L" CONTINUATION ";ZZ)V", true),

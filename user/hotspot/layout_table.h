@@ -10,8 +10,8 @@
  *   NUMBER  a constant
  *   SYMBOL  a variable that is only in libjvm.so's symbol table, which may be stripped
  *   PART    an address in an nmethod: the sum of some of its fields, and of its own address unless the first
- * field is a pointer. "?FIELD" must exist but is not added.
- */
+ * field is a pointer. "?FIELD" must exist but is not
+ * added. */
 
 FIELD(version_major, "Abstract_VM_Version _vm_major_version")
 FIELD(version_security, "Abstract_VM_Version _vm_security_version | -")

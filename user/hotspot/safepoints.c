@@ -2,8 +2,8 @@
 
 enum { ENTRY_SIZE = 8 };
 
-/* An entry for each map follows the set and holds its pc. In JDK 8 it lies elsewhere and points at the map.
- */
+/* An entry for each map follows the set and holds its pc. In JDK 8 it lies elsewhere and points at the
+ * map. */
 static bool read_pcs(const struct vm *vm, const struct scopes *scopes, uint32_t *pcs)
 {
     const struct layout *layout = &vm->layout;

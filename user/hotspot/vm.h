@@ -15,8 +15,8 @@ struct vm {
 
 enum { VM_MAX_SYMBOLS = 4 };
 
-/* Copies a structure, and returns a cursor over it for vm_release. The cursor has overrun if the copy failed.
- */
+/* Copies a structure, and returns a cursor over it for vm_release. The cursor has overrun if the copy
+ * failed. */
 struct cursor vm_copy(const struct vm *vm, uint64_t address, size_t size);
 
 static inline void vm_release(struct cursor *copy)

@@ -124,8 +124,8 @@ static const char *read_line(struct reader *reader, struct line line)
     return problem ? problem : add_value(reader, stack, event, value);
 }
 
-/* Values are integers, so those of all files are multiplied by one power of ten, as far as their sum allows.
- */
+/* Values are integers, so those of all files are multiplied by one power of ten, as far as their sum
+ * allows. */
 static void choose_factor(struct reader *reader)
 {
     /* Half the limit leaves room for rounding. */

@@ -34,6 +34,6 @@ void input_free(struct input *input);
 int read_collapsed(const struct input *input, struct profile *profile);
 int read_pprof(const struct input *input, struct profile *profile);
 
-/* A frame from its text, which may end in a line and a kind. Without a kind, that is guessed from the name.
- */
+/* A frame from its text, which may end in a line and a kind. Without a kind, that is guessed from the
+ * name. */
 struct frame input_parse_frame(struct names *names, const char *text, size_t length);

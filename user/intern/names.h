@@ -37,8 +37,8 @@ enum frame_kind {
     FRAME_CLASS, /* of what is allocated, thrown or waited for. Its owner is the name as the JVM spells it. */
 };
 
-/* A frame from a collapsed file shows the line and the kind that it was written with, whatever the options.
- */
+/* A frame from a collapsed file shows the line and the kind that it was written with, whatever the
+ * options. */
 enum frame_spelling { SPELLING_BY_OPTIONS, SPELLING_PLAIN, SPELLING_WITH_KIND };
 
 /* Stands before an inferred frame's _[i], so that other tools still take the frame for an inlined one. */

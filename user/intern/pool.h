@@ -28,8 +28,8 @@ uint32_t pool_intern(struct pool *pool, const void *bytes, size_t size);
 uint32_t pool_intern_text(struct pool *pool, const char *text);
 void pool_free(struct pool *pool);
 
-/* The bytes never move, are aligned for 32-bit fields, and are followed by a zero. Id 0 is the empty string.
- */
+/* The bytes never move, are aligned for 32-bit fields, and are followed by a zero. Id 0 is the empty
+ * string. */
 static inline const void *pool_bytes(const struct pool *pool, uint32_t id)
 {
     return id ? pool->entries.items[id - 1].bytes : "";

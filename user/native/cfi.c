@@ -87,8 +87,8 @@ static enum native_unwind make_rule(const struct arch *arch, Dwarf_Frame *frame,
     rule->kept = rule->count = 0;
     rule_assign(rule, REGISTER_PC, value);
     rule_assign(rule, arch->sp, cfa);
-    /* libdw calls some registers that the table does not mention undefined. The ABI says they are preserved.
-     */
+    /* libdw calls some registers that the table does not mention undefined. The ABI says they are
+     * preserved. */
     for_each_register (number, arch->callee_saved) {
         saved = find_saved(arch, frame, arch->dwarf_number[number], cfa, &value);
         rule_assign(rule, (unsigned)number,

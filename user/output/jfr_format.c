@@ -260,8 +260,8 @@ void jfr_put_metadata(byte_list *out, uint64_t time)
         put_sample_type(&tree, event_table_jfr_type_at(i));
     put_element(&tree, "region", (const char *[8]){"locale", "en_US", "gmtOffset", "0"}, 0);
 
-    /* In files that are joined, the JDK's reader keeps the last chunk's types while this id stays the same.
-     */
+    /* In files that are joined, the JDK's reader keeps the last chunk's types while this id stays the
+     * same. */
     uint64_t id_of_types = crc32_z(0, tree.bytes.items, tree.bytes.count);
     const uint64_t head[] = {JFR_METADATA, time, 0, id_of_types, pool_last_id(&tree.strings)};
     for (size_t i = 0; i < ARRAY_LENGTH(head); i++)

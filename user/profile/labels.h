@@ -1,7 +1,7 @@
 /* Each format spells labels in its own way: pprof and OTLP as keys with values, the page as menus, and the
  * others as frames at the root. One table describes every kind of label for all of them, so that readers and
- * writers go through it and know no label by name. A new label needs a row there, and the code that sets it.
- */
+ * writers go through it and know no label by name. A new label needs a row there, and the code that sets
+ * it. */
 #pragma once
 
 #include "profile/profile.h"

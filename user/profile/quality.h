@@ -1,6 +1,6 @@
 /* Users must be able to tell how far a profile can be trusted. So it counts, for each event, the samples
- * whose stacks are whole, broken, inferred or approximate, and those that were lost. All zeros counts none.
- */
+ * whose stacks are whole, broken, inferred or approximate, and those that were lost. All zeros counts
+ * none. */
 #pragma once
 
 #include "profile/event.h"

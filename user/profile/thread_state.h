@@ -16,8 +16,8 @@ struct thread_state {
 
 enum { WAIT_REASON_COUNT = WAIT_IO + 1, KERNEL_STATE_COUNT = KERNEL_SLEEPING + 1 };
 
-/* A small number for each state. 0 is for a sample from a file that does not say, which reads as all zeros.
- */
+/* A small number for each state. 0 is for a sample from a file that does not say, which reads as all
+ * zeros. */
 static inline uint32_t thread_state_to_id(struct thread_state state)
 {
     return 1U + state.jvm + JVM_STATE_COUNT * (state.reason + WAIT_REASON_COUNT * (uint32_t)state.kernel);

@@ -106,8 +106,8 @@ static void scan_once(struct sleepers *sleepers)
     task_scan_close(&scan);
 }
 
-/* The first scan walks every thread. A second, which finds nothing new, shows what the later ones will cost.
- */
+/* The first scan walks every thread. A second, which finds nothing new, shows what the later ones will
+ * cost. */
 uint64_t sleepers_start(struct sleepers *sleepers)
 {
     scan_once(sleepers);

@@ -5,8 +5,8 @@
 #include "targets/target.h"
 
 struct target *admit_process(pid_t pid, struct profile *profile, const struct target_options *options);
-/* The same for a process that must be a JVM. One that has only just been started gets a moment to become one.
- */
+/* The same for a process that must be a JVM. One that has only just been started gets a moment to become
+ * one. */
 struct target *admit_jvm(pid_t pid, struct profile *profile, const struct target_options *options);
 /* Returns a negative errno. */
 int admission_refuse_jvm(pid_t pid, const char *problem);

@@ -10,8 +10,8 @@
 #include "targets/thread_names.h"
 
 enum {
-    /* A JVM's first code is walked as soon as it is sampled. A program that is no JVM by then may never be.
-     */
+    /* A JVM's first code is walked as soon as it is sampled. A program that is no JVM by then may never
+     * be. */
     START_UP_MS = 3000,
     SHORT_LIFE_MS = 250,
     MAX_SLOT_SEARCHES = 64,

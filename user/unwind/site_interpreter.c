@@ -7,8 +7,8 @@ struct codelet_scan {
     bool is_building; /* fp has just been set, and sp has only moved by constants since */
     int32_t fp_above_sp;
     uint64_t frameless_target; /* of the last branch that was taken without a frame */
-    /* A collector's barrier may come between the slots. A branch skips it, and its paths leave sp as it was.
-     */
+    /* A collector's barrier may come between the slots. A branch skips it, and its paths leave sp as it
+     * was. */
     uint64_t barrier_end;
 };
 
@@ -46,8 +46,8 @@ static void scan_instruction(struct codelet_scan *scan, const struct jvm *jvm,
         (goes_on || next <= scan->barrier_end) && !(instruction->clobbered & REGISTER_BIT(arch->sp));
     if (!scan->has_frame && instruction->flow == FLOW_BRANCH)
         scan->frameless_target = instruction->target;
-    /* Code that follows a jump is reached from elsewhere. Once there has been a frame, that is from a frame.
-     */
+    /* Code that follows a jump is reached from elsewhere. Once there has been a frame, that is from a
+     * frame. */
     scan->has_frame |=
         !goes_on && instruction->flow != FLOW_CALL && scan->has_had_frame && next != scan->frameless_target;
 }
@@ -127,8 +127,8 @@ static bool accept_exit(void *context, const struct trace_exit *exit)
     /* A path that builds it, and then throws */
     if (!expression_equals(fp, draft->codelet.fp))
         return draft->codelet.is_entry && accept_frame(draft, state, fp);
-    /* A call or a throw. Only the small routines that the interpreter calls get to a `ret` with fp as it is.
-     */
+    /* A call or a throw. Only the small routines that the interpreter calls get to a `ret` with fp as it
+     * is. */
     if (exit->instruction->flow != FLOW_RETURN && draft->codelet.has_frame)
         return accept_frame(draft, state, draft->codelet.fp);
 

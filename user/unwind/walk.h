@@ -70,8 +70,8 @@ enum outcome walk_step_interpreted(struct walk *walk, struct frame_memory *memor
                                    bool is_frozen);
 enum outcome walk_step_interpreter_entry(struct walk *walk, const struct site *site);
 enum outcome walk_step_deoptimized_frame(struct walk *walk);
-/* Replaces the site of a deoptimization handler with that of the call it stands in for; NULL if that fails.
- */
+/* Replaces the site of a deoptimization handler with that of the call it stands in for; NULL if that
+ * fails. */
 const struct site *walk_original_site(struct walk *walk, struct frame_memory *memory,
                                       const struct site *site);
 

@@ -114,8 +114,8 @@ enum outcome walk_step_continuation_entry(struct walk *walk)
     return WALK_WHOLE;
 }
 
-/* Only Continuation.enter returns here. Where the JVM has named the caller, it has skipped the frozen frames.
- */
+/* Only Continuation.enter returns here. Where the JVM has named the caller, it has skipped the frozen
+ * frames. */
 enum outcome walk_return_to_continuation_entry(struct walk *walk)
 {
     size_t count = walk->frames->count;
@@ -123,8 +123,8 @@ enum outcome walk_return_to_continuation_entry(struct walk *walk)
         !count || !frame_kind_is_java(names_get_frame(walk->names, walk->frames->items[count - 1])->kind) ||
         is_method(walk, count - 1, walk->jvm->continuations.enter_function);
 
-    /* In the first samples the thread is not captured. A frame that was never frozen sits right on the entry.
-     */
+    /* In the first samples the thread is not captured. A frame that was never frozen sits right on the
+     * entry. */
     if (!walk->snapshot->thread.size && is_from_enter)
         walk->continuation_entry = walk_sp(walk);
     return is_from_enter || !walk->snapshot->chunk_count ? walk_step_continuation_entry(walk)

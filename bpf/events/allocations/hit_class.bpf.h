@@ -28,8 +28,8 @@ static __always_inline __u32 read_collections(const struct target_config *target
     return read_user_word(target->counter_addresses[COUNTER_COLLECTIONS]);
 }
 
-/* Tries one more distance from the hit to the object's start, and returns the least that has led to a class.
- */
+/* Tries one more distance from the hit to the object's start, and returns the least that has led to a
+ * class. */
 __noinline int try_object_start(__u32 pid, __u32 distance, __u32 nearest)
 {
     if (distance >= nearest)
