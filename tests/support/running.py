@@ -204,6 +204,6 @@ def check_stacks(text, home, jars=()):
             [*java, "CheckStacks", file.name, home, CLASSES, *jars],
             capture_output=True,
             text=True,
-            check=True,
         )
+    assert result.returncode == 0, result.stderr
     return {**json.loads(result.stdout), "faults": result.stderr}

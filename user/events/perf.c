@@ -56,12 +56,12 @@ static void take_sample(struct active_event *event, struct walked_sample *walked
 
 const struct event_type perf_event = {
     .traits.unit = UNIT_COUNT,
-    .traits.jfr_types = {{"hotwalk.Sample",
-                          "Sample of another event",
-                          {JFR_FIELDS_OF_INSTANT,
-                           {"event", JFR_VALUE_EVENT_NAME},
-                           {"samples", JFR_VALUE_SAMPLES},
-                           {"weight", JFR_VALUE_WEIGHT}}}},
+    .traits.jfr_types = {{.name = "hotwalk.Sample",
+                          .label = "Sample of another event",
+                          .fields = {JFR_FIELDS_OF_INSTANT,
+                                     {"event", JFR_VALUE_EVENT_NAME},
+                                     {"samples", JFR_VALUE_SAMPLES},
+                                     {"weight", JFR_VALUE_WEIGHT}}}},
     .open = open_event,
     .wants = hooked_wants,
     .take_sample = take_sample,

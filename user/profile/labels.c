@@ -96,17 +96,40 @@ static char *describe_state(const struct profile *profile, uint32_t value)
 
 const struct label_traits label_traits[LABEL_KINDS] = {
     [LABEL_PROCESS] =
-        {"process", "processes", "Process", .is_listed_in_summary = true, .is_otlp_resource = true,
-         .keys = {{"pid", "process.pid"}, {"process", "process.title"}, {"container", "container.id"}},
-         get_process, intern_process, describe_process},
-    [LABEL_THREAD] = {"thread", "threads", "Thread", .is_listed_in_summary = true,
-                      .keys = {{"thread", "thread.name"}, {"tid", "thread.id"}}, get_thread, intern_thread,
-                      describe_thread},
-    [LABEL_STATE] = {"state", "states", "Thread state",
-                     .keys = {{"state", "thread.state"},
-                              {"wait", "thread.wait"},
-                              {"kernel_state", "thread.kernel_state"}},
-                     get_state, intern_state, describe_state},
+        {
+            .name = "process",
+            .plural = "processes",
+            .title = "Process",
+            .is_listed_in_summary = true,
+            .is_otlp_resource = true,
+            .keys = {{"pid", "process.pid"}, {"process", "process.title"}, {"container", "container.id"}},
+            .get_fields = get_process,
+            .intern = intern_process,
+            .describe = describe_process,
+        },
+    [LABEL_THREAD] =
+        {
+            .name = "thread",
+            .plural = "threads",
+            .title = "Thread",
+            .is_listed_in_summary = true,
+            .keys = {{"thread", "thread.name"}, {"tid", "thread.id"}},
+            .get_fields = get_thread,
+            .intern = intern_thread,
+            .describe = describe_thread,
+        },
+    [LABEL_STATE] =
+        {
+            .name = "state",
+            .plural = "states",
+            .title = "Thread state",
+            .keys = {{"state", "thread.state"},
+                     {"wait", "thread.wait"},
+                     {"kernel_state", "thread.kernel_state"}},
+            .get_fields = get_state,
+            .intern = intern_state,
+            .describe = describe_state,
+        },
 };
 
 size_t labels_list_attributes(const struct profile *profile, const struct label_set *labels,
