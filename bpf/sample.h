@@ -173,9 +173,9 @@ struct switch_state {
     __u64 woken_at;
     __u64 unreported; /* nanoseconds off the CPU so far, in absences that userspace was not told of */
     __u64 window;
-    __u32 switches_in_window;
+    __u32 sleeps_in_window, preemptions_in_window;
     __u32 is_reported; /* userspace knows of this absence */
-    __u32 pid, tid;
+    __u32 pid, tid, unused;
 };
 
 enum reference_encoding { REFERENCE_PLAIN, REFERENCE_COMPRESSED, REFERENCE_COLOURED };

@@ -11,7 +11,8 @@ enum {
     HEAVIEST_WEIGHT = 1 << 10,
 };
 
-enum storm_kind { STORM_OF_BUSY_THREADS, STORM_OF_QUIET_THREADS, STORM_KINDS };
+/* Each combination of these bits is a kind of storm, and is counted apart. */
+enum { STORM_OF_BUSY_THREADS = 1, STORM_OF_PREEMPTIONS = 2, STORM_KINDS = 4 };
 
 /* Events that were passed over because the ring was filling up. */
 __u64 shed_samples;

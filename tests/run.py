@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 
 from support import jdks, margins, suite
 
-LANES = 2
+LANES = 3
 LONGEST_TEST = 300  # seconds
 PATTERNS = [argument for argument in sys.argv[1:] if argument != "--deploy"]
 TESTS = suite.chosen(suite.discover("deployed.py" if "--deploy" in sys.argv else "test_*.py"), PATTERNS)
@@ -28,15 +28,10 @@ def run(index):
 
 def run_all():
     """A test that compares times or rates has `runs_alone` set on its class, and gets the machine to itself.
-    One that has `mostly_waits` takes up no lane."""
+    The others wait for part of their time, so three fit on two cores."""
     alone = [index for index, test in enumerate(TESTS) if getattr(test, "runs_alone", False)]
-    context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(LANES, context) as pool, ProcessPoolExecutor(1, context) as aside:
-        shared = [
-            (aside if getattr(test, "mostly_waits", False) else pool).submit(run, index)
-            for index, test in enumerate(TESTS)
-            if index not in alone
-        ]
+    with ProcessPoolExecutor(LANES, multiprocessing.get_context("fork")) as pool:
+        shared = [pool.submit(run, index) for index in range(len(TESTS)) if index not in alone]
         yield from (future.result() for future in as_completed(shared))
     yield from map(run, alone)
 

@@ -99,17 +99,20 @@ static __always_inline struct switch_state *note_running(struct draft *draft)
     return state;
 }
 
-static __always_inline __u32 weight_of_switch(struct switch_state *state, __u64 time)
+/* Sleeps and preemptions are thinned apart. On a busy machine the preemptions are many and short, and would
+ * otherwise leave few samples of the waits that hold the time. */
+static __always_inline __u32 weight_of_switch(struct switch_state *state, __u64 time, bool is_preemption)
 {
+    __u32 *switches = is_preemption ? &state->preemptions_in_window : &state->sleeps_in_window;
+
     if (state->window != time >> THINNING_WINDOW_SHIFT) {
         state->window = time >> THINNING_WINDOW_SHIFT;
-        state->switches_in_window = 0;
+        state->sleeps_in_window = state->preemptions_in_window = 0;
     }
-    __u32 for_thread = weight_after(state->switches_in_window++, SAMPLES_PER_WEIGHT_AND_THREAD);
-    __u32 for_cpu =
-        weight_on_cpu(state->switches_in_window > QUIET_SWITCHES_PER_WINDOW ? STORM_OF_BUSY_THREADS
-                                                                            : STORM_OF_QUIET_THREADS,
-                      time);
+    __u32 for_thread = weight_after((*switches)++, SAMPLES_PER_WEIGHT_AND_THREAD);
+    __u32 kind = (*switches > QUIET_SWITCHES_PER_WINDOW ? STORM_OF_BUSY_THREADS : 0) |
+                 (is_preemption ? STORM_OF_PREEMPTIONS : 0);
+    __u32 for_cpu = weight_on_cpu(kind, time);
     return for_thread < for_cpu ? for_thread : for_cpu;
 }
 
@@ -149,7 +152,7 @@ static __always_inline void note_departure(void *context, bool is_preempted, boo
     }
 
     draft.cause = is_preempted || run_state == TASK_RUNNING ? CAUSE_PREEMPTION : CAUSE_SLEEP;
-    draft.weight = weight_of_switch(state, draft.time);
+    draft.weight = weight_of_switch(state, draft.time, draft.cause == CAUSE_PREEMPTION);
     draft.is_in_kernel = settings.samples_every_switch;
     state->left_at = draft.time;
     state->woken_at = draft.cause == CAUSE_PREEMPTION ? draft.time : 0;

@@ -225,14 +225,16 @@ class SystemCalls(WithJvm):
     runs_alone = True
 
     def test_a_warm_walk_makes_no_system_call(self):
-        pid, trace = self.start(simple("Known", 50), "-Xint").pid, self.directory / "trace"
-        with running.recording("-i", "200us", "--stats", self.directory / "stats", pid) as hotwalk:
+        pid, trace = self.start(simple("Known", 10), "-Xint").pid, self.directory / "trace"
+        with running.recording("-i", "100us", "--stats", self.directory / "stats", pid) as hotwalk:
             time.sleep(3)
-            subprocess.run(["timeout", "-s", "INT", "2", "strace", "-q", "-o", trace, "-p", str(hotwalk.pid)])
+            # Decoding the calls would slow the drains, which would then find more to do.
+            strace = ["strace", "-q", "-e", "raw=!ioctl", "-o", trace, "-p", str(hotwalk.pid)]
+            subprocess.run(["timeout", "-s", "INT", "1", *strace])
             hotwalk.terminate()
             hotwalk.wait()
         stats = json.loads((self.directory / "stats").read_text())
-        traced_samples = stats["samples"] * 2e9 / stats["duration_ns"]
+        traced_samples = stats["samples"] * 1e9 / stats["duration_ns"]
         self.assertIn("ppoll", trace.read_text())
         # The timer's new periods take a call for each CPU, and are no part of a walk.
         calls = [call for call in trace.read_text().splitlines() if "PERF_EVENT_IOC_PERIOD" not in call]

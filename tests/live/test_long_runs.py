@@ -16,8 +16,6 @@ WARM_UP_SECONDS = 60
 
 
 class StaleNames(WithNamespace):
-    mostly_waits = True
-
     def known_frames(self, port):
         time.sleep(0.1)
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -3,8 +3,10 @@
 import contextlib
 import json
 import math
+import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -36,6 +38,21 @@ class Time(unittest.TestCase):
         for event in ("cpu", "wall"):
             comparison = truth.compare_jobs(profile, measured, event, rf"^\[{event}\].*")
             self.assertLess(comparison.worst_deviations(10e6), DEVIATIONS, (event, comparison))
+
+    def test_waiting_between_many_preemptions(self):
+        """A real-time process on each CPU wakes thousands of times a second."""
+        waker = "import time\nprint('ready', flush=True)\nwhile True: time.sleep(0.0002)"
+        with contextlib.ExitStack() as stack:
+            for cpu in sorted(os.sched_getaffinity(0))[:2]:
+                stack.enter_context(
+                    running.started(
+                        ["chrt", "-f", "1", "taskset", "-c", str(cpu), sys.executable, "-c", waker]
+                    )
+                )
+            workload = truth.rhythm("bursty", ["wall", "lock"], 1.5, 2, 43000)
+            profile, measured = truth.run(workload.command(jdks.usual()), recorder("-e", "wall,lock"))
+        comparison = truth.compare_jobs(profile, measured, "lock", r"^\[lock\].*")
+        self.assertLess(comparison.worst_points, 2, comparison)
 
     def test_the_cpus_tick_apart(self):
         """A tick holds its thread up, so another CPU's tick right after it would find the threads that wait for
