@@ -39,13 +39,15 @@ def check_virtual_threads(test, profile):
     )
 
 
-class ChangingCode(unittest.TestCase):
-    runs_alone = True
-
+class VirtualThreads(unittest.TestCase):
     @each(VIRTUAL_THREAD_SETUPS)
     def test_virtual_threads_are_whole(self, version, *options):
         command = simple("Virtual", 100).command(jdks.get(version), "-Xmx128m", *options)
         check_virtual_threads(self, running.profile(command, interval_us=333))
+
+
+class ChangingCode(unittest.TestCase):
+    runs_alone = True
 
     @each(
         {

@@ -13,7 +13,7 @@ import time
 import unittest
 from pathlib import Path
 
-from support import jdks, running
+from support import jdks, perf, running
 from support.cases import each
 from support.paths import CLASSES, HOTWALK
 from support.workloads import Workload, simple
@@ -225,20 +225,16 @@ class SystemCalls(WithJvm):
     runs_alone = True
 
     def test_a_warm_walk_makes_no_system_call(self):
-        pid, trace = self.start(simple("Known", 10), "-Xint").pid, self.directory / "trace"
+        """Each drain and each new period of the timer takes a few."""
+        pid = self.start(simple("Known", 10), "-Xint").pid
         with running.recording("-i", "100us", "--stats", self.directory / "stats", pid) as hotwalk:
-            time.sleep(3)
-            # Decoding the calls would slow the drains, which would then find more to do.
-            strace = ["strace", "-q", "-e", "raw=!ioctl", "-o", trace, "-p", str(hotwalk.pid)]
-            subprocess.run(["timeout", "-s", "INT", "1", *strace])
+            time.sleep(2)
+            calls = perf.count_system_calls(hotwalk.pid, seconds=1)
             hotwalk.terminate()
             hotwalk.wait()
         stats = json.loads((self.directory / "stats").read_text())
-        traced_samples = stats["samples"] * 1e9 / stats["duration_ns"]
-        self.assertIn("ppoll", trace.read_text())
-        # The timer's new periods take a call for each CPU, and are no part of a walk.
-        calls = [call for call in trace.read_text().splitlines() if "PERF_EVENT_IOC_PERIOD" not in call]
-        self.assertLess(len(calls), 0.1 * traced_samples)
+        self.assertGreater(calls, 0)
+        self.assertLess(calls, 0.1 * stats["samples"] * 1e9 / stats["duration_ns"])
 
     def test_the_mappings_are_not_read_again_for_each_library(self):
         pid, trace = self.start(simple("Names")).pid, self.directory / "trace"

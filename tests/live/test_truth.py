@@ -135,7 +135,7 @@ C1 = "-XX:TieredStopAtLevel=1"
 class Bytes(unittest.TestCase):
     def check(self, pattern, version, collector, *options, megabytes=0, interval="16k", **recording):
         """Gives the profile and the comparison."""
-        megabytes = megabytes or {"cycle": 1500, "mixed": 1500, "short": 60}[pattern]
+        megabytes = megabytes or {"cycle": 1200, "mixed": 1500, "short": 60}[pattern]
         command = truth.sites(pattern, megabytes, version, collector).command(jdks.get(version), *options)
         profile, measured = truth.run(command, recorder("-e", "alloc", "-i", interval, **recording))
         return profile, truth.compare_sites(profile, measured)

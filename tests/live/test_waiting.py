@@ -116,17 +116,6 @@ class Wall(unittest.TestCase):
         )
         self.assertAlmostEqual(profile.count(r"Crowd\.parked"), 100, delta=40)
 
-    def test_a_pinned_virtual_thread_keeps_its_frozen_frames(self):
-        profile = running.profile(
-            simple("Virtual", 100, "pinned").command(jdks.get(21)), "-e", "wall", interval_us=10000
-        )
-        self.assertEqual(
-            profile.share(
-                r"Virtual\.alternate;(Virtual\.left;){100}Virtual\.leftLeaf", among="parkOnCarrier"
-            ),
-            1,
-        )
-
 
 class Selection(unittest.TestCase):
     runs_alone = True
@@ -163,6 +152,19 @@ class Selection(unittest.TestCase):
             )
         for state, per_tick in (("blocked", 3), ("native", 1), ("java", 1)):
             self.assertAlmostEqual(apart.count(rf"^\[{state}"), 100 * per_tick, delta=5, msg=state)
+
+
+class States(unittest.TestCase):
+    def test_a_pinned_virtual_thread_keeps_its_frozen_frames(self):
+        profile = running.profile(
+            simple("Virtual", 100, "pinned").command(jdks.get(21)), "-e", "wall", interval_us=10000
+        )
+        self.assertEqual(
+            profile.share(
+                r"Virtual\.alternate;(Virtual\.left;){100}Virtual\.leftLeaf", among="parkOnCarrier"
+            ),
+            1,
+        )
 
     @each(("cpu", "offcpu"))
     def test_states_select_for(self, event):

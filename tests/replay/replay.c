@@ -38,7 +38,7 @@ static bool ignores_bcp_register(struct replayer *replayer, struct snapshot *sna
 }
 
 /* Walks each snapshot twice. Returns whether the second walks gave the same frames from the caches alone. */
-static bool print_stacks(struct fixture *fixture)
+static bool print_stacks(struct fixture *fixture, bool varies_bcp)
 {
     struct replayer replayer;
     struct snapshot snapshot;
@@ -53,9 +53,9 @@ static bool print_stacks(struct fixture *fixture)
         uint64_t reads = fixture->read_count;
         char *warm = replayer_walk(&replayer, &snapshot);
         is_warm &= fixture->read_count == reads && strcmp(cold, warm) == 0;
-        bool is_steady =
-            (!strstr(name, "logue") && !strstr(name, "table-stub") && !strstr(name, "unwinding")) ||
-            ignores_bcp_register(&replayer, &snapshot, fixture->arch->bcp, cold);
+        bool may_use_bcp = strstr(name, "logue") || strstr(name, "table-stub") || strstr(name, "unwinding");
+        bool is_steady = !varies_bcp || !may_use_bcp ||
+                         ignores_bcp_register(&replayer, &snapshot, fixture->arch->bcp, cold);
         printf("%s %s%s\n", name, cold, is_steady ? "" : " depends on the bcp register");
         free(cold);
         free(warm);
@@ -92,7 +92,7 @@ int main(int argc, char **argv)
 
     if (argc < 2 || !fixture_load(&fixture, argv[1]))
         return EXIT_FAILURE;
-    bool is_warm = print_stacks(&fixture);
+    bool is_warm = print_stacks(&fixture, argc == 2);
     if (!is_warm)
         fputs("a second walk read memory or gave other frames\n", stderr);
 

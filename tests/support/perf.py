@@ -7,11 +7,12 @@ import platform
 import re
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 SYSTEM_CALL = {"x86_64": 298, "aarch64": 241}[platform.machine()]
 ATTRIBUTES = struct.Struct("IIQQQQQIIQQ")
-BREAKPOINT, ON_WRITE = 5, 2
+TRACEPOINT, BREAKPOINT, ON_WRITE = 2, 5, 2
 INHERIT, EXCLUDE_KERNEL = 1 << 1, 1 << 5
 
 
@@ -43,6 +44,15 @@ def uprobe(pid, library, symbol, on_return):
         yield
     finally:
         os.close(fd)
+
+
+def count_system_calls(tid, seconds):
+    """Unlike a tracer, this does not slow the thread."""
+    script = "mount -t tracefs tracefs /mnt && cat /mnt/events/raw_syscalls/sys_enter/id"
+    fd = open_event(tid, TRACEPOINT, int(subprocess.check_output(["unshare", "-m", "sh", "-c", script])))
+    with open(fd, "rb", buffering=0) as counter:
+        time.sleep(seconds)
+        return struct.unpack("Q", counter.read(8))[0]
 
 
 def code_reader(pid, library, name):
