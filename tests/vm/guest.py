@@ -80,15 +80,23 @@ class Guest:
             command, status, self.shell("cat /stdout").decode(), self.shell("cat /stderr").decode()
         )
 
+    def launch(self, command):
+        """Gives the pid and what it has printed, once it is ready or has ended."""
+        pid = int(self.shell(f"cd $(mktemp -d); touch log; {quote(command)} >log 2>errors & echo $!"))
+        log = self.shell(f"until grep -qx ready log || ! kill -0 {pid}; do sleep 1; done; cat log")
+        return pid, log.decode().splitlines()
+
     @contextlib.contextmanager
     def started(self, command):
-        pid = int(self.shell(f"cd $(mktemp -d); touch log; {quote(command)} >log 2>errors & echo $!"))
+        pid, lines = self.launch(command)
+        # On rare occasions an emulated JVM crashes as it boots. With no hotwalk running, that tells nothing of it.
+        has_crashed = "ready" not in lines and any(
+            "A fatal error has been detected" in line for line in lines
+        )
+        if has_crashed and b"hotwalk" not in self.shell("cat /proc/[0-9]*/comm 2>/dev/null; true"):
+            print("# a JVM crashed before it was profiled, and is started again", flush=True)
+            pid, lines = self.launch(command)
         try:
-            lines = (
-                self.shell(f"until grep -qx ready log || ! kill -0 {pid}; do sleep 1; done; cat log")
-                .decode()
-                .splitlines()
-            )
             assert "ready" in lines, f"{command} ended early: {lines} {self.shell('cat errors')}"
             yield SimpleNamespace(pid=pid, preamble=lines[: lines.index("ready")])
         finally:
