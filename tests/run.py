@@ -28,10 +28,16 @@ def run(index):
 
 def run_all():
     """A test that compares times or rates has `runs_alone` set on its class, and gets the machine to itself.
-    The others wait for part of their time, so three fit on two cores."""
+    The others wait for part of their time, so three fit on two cores. One that has `mostly_waits` takes up no lane.
+    """
     alone = [index for index, test in enumerate(TESTS) if getattr(test, "runs_alone", False)]
-    with ProcessPoolExecutor(LANES, multiprocessing.get_context("fork")) as pool:
-        shared = [pool.submit(run, index) for index in range(len(TESTS)) if index not in alone]
+    context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(LANES, context) as pool, ProcessPoolExecutor(1, context) as aside:
+        shared = [
+            (aside if getattr(test, "mostly_waits", False) else pool).submit(run, index)
+            for index, test in enumerate(TESTS)
+            if index not in alone
+        ]
         yield from (future.result() for future in as_completed(shared))
     yield from map(run, alone)
 

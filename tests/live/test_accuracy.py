@@ -192,11 +192,11 @@ class Counts(unittest.TestCase):
         ) as output:
             stop(jvm)
             with running.recording(
-                "-i", "250us", "--total", "-o", "collapsed", "-f", output.name, jvm.pid
+                "-i", "150us", "--total", "-o", "collapsed", "-f", output.name, jvm.pid
             ) as hotwalk:
                 used, stolen = -cpu_nanoseconds(jvm.pid), -stolen_nanoseconds()
                 jvm.send_signal(signal.SIGCONT)
-                time.sleep(2)
+                time.sleep(1.25)
                 stop(jvm)
                 used, stolen = used + cpu_nanoseconds(jvm.pid), stolen + stolen_nanoseconds()
                 hotwalk.terminate()

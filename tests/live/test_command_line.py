@@ -51,22 +51,6 @@ class Targets(WithJvm):
             running.hotwalk("Known"), f"several JVMs run Known: {pids[0]}, {pids[1]}; give the pid"
         )
 
-    def test_several_pids_and_no_others(self):
-        first, second, _ = self.start(), self.start(simple("Names")), self.start(simple("Megamorphic"))
-        profile = running.record(first.pid, second.pid)
-        self.assertTrue(profile.count(r"Known\.spin") and profile.count(r"Names\.work"))
-        self.assertEqual(profile.count("Megamorphic"), 0)
-
-    def test_jvm_that_is_still_starting(self):
-        command = shlex.join(map(str, simple("Known").command(jdks.usual())))
-        with subprocess.Popen(
-            ["sh", "-c", f"sleep 0.2; exec {command}"], stdout=subprocess.DEVNULL
-        ) as process:
-            try:
-                self.assertGreater(running.record(process.pid).count(r"Known\.spin"), 100)
-            finally:
-                process.kill()
-
     @each(jdks.LONG_TERM)
     def test_command_from_its_first_instruction_on_jdk(self, version):
         profile = running.record(
@@ -81,40 +65,6 @@ class Targets(WithJvm):
         command = shlex.join(map(str, Workload(("Known", "1")).command(jdks.usual())))
         profile = running.record("--", "sh", "-c", "sleep 0.1; " + script.format(command), seconds=None)
         self.assertGreater(profile.share(r"^Known\.main;.*Known\.spin"), 0.5)
-
-    def test_command_passes_on_its_status_and_output(self):
-        result = running.hotwalk(
-            "-f",
-            self.directory / "out.txt",
-            "--",
-            jdks.usual().tool("java"),
-            "-cp",
-            CLASSES,
-            "Known",
-            "not a number",
-        )
-        self.assertEqual(result.returncode, 1)
-        self.assertIn("NumberFormatException", result.stderr)
-        self.assertIn("samples", (self.directory / "out.txt").read_text())
-        self.assertEqual(running.hotwalk("--", "sh", "-c", "exit 7").returncode, 7)
-
-    def test_command_outlives_the_duration(self):
-        output = self.directory / "out.folded"
-        with running.recording(
-            "-d", "0.5", "-f", output, "--", *simple("Known").command(jdks.usual())
-        ) as hotwalk:
-            running.wait_until(output.exists, "the profile is written")
-            self.assertIsNone(hotwalk.poll())
-            hotwalk.terminate()
-            self.assertEqual(hotwalk.wait(), 128 + signal.SIGTERM)
-
-    def test_command_and_files_belong_to_the_user_of_sudo(self):
-        environment = {**os.environ, "SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
-        self.assertEqual(
-            running.hotwalk("--", "sh", "-c", "id -u; id -G", env=environment).stdout, f"{NOBODY}\n{NOBODY}\n"
-        )
-        running.hotwalk("-d", "0.1", "-f", self.directory / "out.html", self.start().pid, env=environment)
-        self.assertEqual((self.directory / "out.html").stat().st_uid, NOBODY)
 
     def test_a_jvm_in_a_pid_namespace_of_its_own(self):
         # The shell tells the pid that the JVM has out here.
@@ -219,6 +169,58 @@ class Options(WithJvm):
         self.assertRegex(
             running.read_terminal(master), r"Ctrl-C stops\r\x1b\[Khotwalk: \d+ samples, \d+ whole"
         )
+
+
+class PidsAndCommands(WithJvm):
+    def test_several_pids_and_no_others(self):
+        first, second, _ = self.start(), self.start(simple("Names")), self.start(simple("Megamorphic"))
+        profile = running.record(first.pid, second.pid)
+        self.assertTrue(profile.count(r"Known\.spin") and profile.count(r"Names\.work"))
+        self.assertEqual(profile.count("Megamorphic"), 0)
+
+    def test_jvm_that_is_still_starting(self):
+        command = shlex.join(map(str, simple("Known").command(jdks.usual())))
+        with subprocess.Popen(
+            ["sh", "-c", f"sleep 0.2; exec {command}"], stdout=subprocess.DEVNULL
+        ) as process:
+            try:
+                self.assertGreater(running.record(process.pid).count(r"Known\.spin"), 100)
+            finally:
+                process.kill()
+
+    def test_command_passes_on_its_status_and_output(self):
+        result = running.hotwalk(
+            "-f",
+            self.directory / "out.txt",
+            "--",
+            jdks.usual().tool("java"),
+            "-cp",
+            CLASSES,
+            "Known",
+            "not a number",
+        )
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("NumberFormatException", result.stderr)
+        self.assertIn("samples", (self.directory / "out.txt").read_text())
+        self.assertEqual(running.hotwalk("--", "sh", "-c", "exit 7").returncode, 7)
+
+    def test_command_outlives_the_duration(self):
+        output = self.directory / "out.folded"
+        with running.recording(
+            "-d", "0.5", "-f", output, "--", *simple("Known").command(jdks.usual())
+        ) as hotwalk:
+            running.wait_until(output.exists, "the profile is written")
+            self.assertIsNone(hotwalk.poll())
+            hotwalk.terminate()
+            self.assertEqual(hotwalk.wait(), 128 + signal.SIGTERM)
+
+    def test_command_and_files_belong_to_the_user_of_sudo(self):
+        environment = {**os.environ, "SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
+        self.assertEqual(
+            running.hotwalk("--", "sh", "-c", "id -u; id -G", env=environment).stdout, f"{NOBODY}\n{NOBODY}\n"
+        )
+        running.hotwalk("-d", "0.1", "-f", self.directory / "out.html", self.start().pid, env=environment)
+        self.assertEqual((self.directory / "out.html").stat().st_uid, NOBODY)
 
 
 class SystemCalls(WithJvm):

@@ -74,9 +74,9 @@ class Locks(unittest.TestCase):
 
     @each({**{version: (version,) for version in FIVE}, **HEAPS})
     def test_waits_and_owners_on_jdk(self, version, *options):
-        workload = Workload(("Contention", "4", str(40 * running.machine.slowness)))
+        workload = Workload(("Contention", "3", str(40 * running.machine.slowness)))
         profile = record_command(
-            workload, jdks.get(version), "-e", "lock,lock-owner", options=options, interval_us=500
+            workload, jdks.get(version), "-e", "lock,lock-owner", options=options, interval_us=375
         )
         for truth in map(json.loads, profile.printed.splitlines()):
             leaf = rf"\${truth['lock']}$"
@@ -120,7 +120,7 @@ class Safepoints(unittest.TestCase):
     def test_the_thread_that_delays_is_blamed_on_jdk(self, version):
         options = ("-XX:+UseSerialGC", "-XX:-UseCountedLoopSafepoints", "-Xbatch")
         profile = running.profile(
-            simple("Laggard", options=options).command(jdks.get(version)), "-e", "safepoint", seconds=2
+            simple("Laggard", options=options).command(jdks.get(version)), "-e", "safepoint", interval_us=250
         )
         self.assertGreater(profile.share(r"Laggard\.withoutPolls"), 0.95)
 

@@ -16,6 +16,8 @@ WARM_UP_SECONDS = 60
 
 
 class StaleNames(WithNamespace):
+    mostly_waits = True
+
     def known_frames(self, port):
         time.sleep(0.1)
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -27,7 +29,8 @@ class StaleNames(WithNamespace):
 
     def test_they_are_dropped_and_stacks_stay_right(self):
         jdk, port = jdks.usual(), free_port()
-        self.namespace.start(crowd(8).command(jdk))
+        # Its one busy thread is of no interest here.
+        self.namespace.start(["nice", "-n", "19", *crowd(8).command(jdk)])
         options = ("-e", "wall", "-i", "2ms", "--all-frames", "--lines", "--period", "1s", "-o", "collapsed")
         with running.recording(
             "agent", *options, "--directory", self.directory, "--listen", port, prefix=self.namespace.prefix
