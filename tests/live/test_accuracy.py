@@ -31,7 +31,8 @@ class Accuracy(unittest.TestCase):
         jdk, suite = jdks.get(version), workloads.accuracy_suite(version)
         text = ""
         for name, workload in suite.items():
-            profile = running.profile(workload.command(jdk), "--all-frames", "--lines", interval_us=250)
+            with running.started(workload.command(jdk)) as jvm:
+                profile = running.record_enough("", 2000, "--all-frames", "--lines", jvm.pid, interval_us=250)
             self.assertGreater(profile.stats["samples"], 1000, name)
             self.assertLessEqual(
                 profile.stats["broken"], 0.005 * profile.stats["samples"], f"{name}: {profile.messages}"
@@ -106,10 +107,7 @@ class Accuracy(unittest.TestCase):
         both = workloads.Workload(
             ("Together", "Intrinsics,600", "Megamorphic,600"), workloads.KEEP_INTERPRETED
         )
-        profile = running.profile(
-            both.command(jdk, "-XX:+UseParallelGC", "-Xmn4m"), seconds=3, interval_us=100
-        )
-        for pattern in (
+        patterns = (
             r"Intrinsics\.copy;[^ ]*j(byte|long|int)_(disjoint_)?arraycopy",
             r"Megamorphic\.throughVtable;vtable stub",
             r"Megamorphic\.throughItable;itable stub",
@@ -118,7 +116,12 @@ class Accuracy(unittest.TestCase):
             r"C2Compiler::compile_method;Compile::Compile",
             r"PSPromotionManager::|PSScavenge::",
             r"_\[k\]$",
-        ):
+        )
+        with running.started(both.command(jdk, "-XX:+UseParallelGC", "-Xmn4m")) as jvm:
+            profile = running.record_until(
+                lambda so_far: all(map(so_far.count, patterns)), jvm.pid, seconds=2, interval_us=100
+            )
+        for pattern in patterns:
             self.assertGreater(profile.count(pattern), 0, pattern)
         self.assertEqual(profile.count(r"throughVtable;itable|throughItable;vtable|_ZN"), 0)
 
@@ -126,8 +129,10 @@ class Accuracy(unittest.TestCase):
         command = simple("Exceptions", options=workloads.FULL_EXCEPTIONS).command(
             jdks.usual(), "-XX:TieredStopAtLevel=1"
         )
-        profile = running.profile(command, seconds=2, interval_us=100)
-        self.assertGreater(profile.count(r"Exceptions\.fail;throw_\w+ Runtime1 stub$"), 0)
+        in_stub = r"Exceptions\.fail;throw_\w+ Runtime1 stub$"
+        with running.started(command) as jvm:
+            profile = running.record_enough(in_stub, 1, jvm.pid, seconds=2, interval_us=100)
+        self.assertGreater(profile.count(in_stub), 0)
         self.assertEqual(profile.count(r"^\[broken[^;]*;throw_\w+ Runtime1 stub"), 0)
 
     @each((21, 22, 23, 24, 25))

@@ -39,7 +39,9 @@ class Rule(unittest.TestCase):
         jdk = jdks.get(version)
         with running.started(simple("Primes").command(jdk, *options)) as jvm:
             running.wait_until(lambda: running.cpu_nanoseconds(jvm.pid) > 2e9, "it is warm")
-            profile = running.record("--all-frames", "--lines", jvm.pid, interval_us=200)
+            profile = running.record_enough(
+                "montgomery_square", 100, "--all-frames", "--lines", jvm.pid, interval_us=200
+            )
         self.assertGreater(profile.count("montgomery_square"), 20)
         verdict = running.check_stacks(profile.text, jdk.home)
         self.assertEqual(verdict["impossible"], 0, verdict)

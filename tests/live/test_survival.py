@@ -225,18 +225,20 @@ class Overload(WithJvm):
             shallow.pid,
         )
         with running.recording(*command) as hotwalk:
+            before = [running.cpu_nanoseconds(jvm.pid) for jvm in (deep, shallow)]
             for _ in range(150):
                 time.sleep(0.004)
                 hotwalk.send_signal(signal.SIGSTOP)
                 time.sleep(0.016)
                 hotwalk.send_signal(signal.SIGCONT)
+            used = [running.cpu_nanoseconds(jvm.pid) - old for jvm, old in zip((deep, shallow), before)]
             hotwalk.terminate()
             messages = hotwalk.stderr.read()
         profile = running.Profile((self.directory / "out").read_text(), {})
         self.assertRegex(
             messages, r"the rate was lowered to keep up: \d{4,} samples were passed over(.|\n)* 0 lost"
         )
-        self.assertAlmostEqual(profile.share(rf"^\[Known pid={deep.pid}\b"), 0.5, delta=0.07)
+        self.assertAlmostEqual(profile.share(rf"^\[Known pid={deep.pid}\b"), used[0] / sum(used), delta=0.07)
 
     def test_none_is_lost_at_10_khz_on_every_core(self):
         profile = running.profile(simple("Javac").command(jdks.usual()), seconds=2, interval_us=100)

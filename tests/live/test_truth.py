@@ -72,7 +72,7 @@ class Time(unittest.TestCase):
         self.assertLess(sum(gap < 50e-6 for gap in gaps) / len(gaps), 0.15)
 
 
-class Loads(unittest.TestCase):
+class WithLoads(unittest.TestCase):
     # Long enough that few switches are thinned, which would add to the error of so short a run.
     PERIODS_US = {"periodic": 50000, "idle": 170000, "bursty": 43000, "short": 61000, "saturated": 90000}
 
@@ -84,13 +84,11 @@ class Loads(unittest.TestCase):
         self.assertEqual(profile.stats["lost"], 0)
         return {event: truth.compare_jobs(profile, measured, event, rf"^\[{event}\].*") for event in events}
 
-    @each(truth.LOADS)
-    def test_running_on_the_load(self, load):
-        intervals = {"cpu": 1e6, "alloc": 128 << 10, "exception": 1, truth.YIELDS: 1}
-        for event, comparison in self.run_load(load, intervals, "-i", "128k").items():
-            # In a burst, a sample may stand for a few intervals.
-            weight = intervals[event] * (1 if event == "cpu" else 4)
-            self.assertLess(comparison.worst_deviations(weight), DEVIATIONS, (event, comparison))
+
+class Waits(WithLoads):
+    """Other tests would preempt a job between its end and the reading of its clock."""
+
+    runs_alone = True
 
     @each(truth.LOADS)
     def test_waiting_on_the_load(self, load):
@@ -101,6 +99,16 @@ class Loads(unittest.TestCase):
             self.assertAlmostEqual(comparisons[event].total_ratio, 1, delta=0.05, msg=comparisons)
         # The program's clock also counts the time from the lock's release until the waiter runs.
         self.assertLess(comparisons["lock-owner"].worst_points, 10, comparisons)
+
+
+class Loads(WithLoads):
+    @each(truth.LOADS)
+    def test_running_on_the_load(self, load):
+        intervals = {"cpu": 1e6, "alloc": 128 << 10, "exception": 1, truth.YIELDS: 1}
+        for event, comparison in self.run_load(load, intervals, "-i", "128k").items():
+            # In a burst, a sample may stand for a few intervals.
+            weight = intervals[event] * (1 if event == "cpu" else 4)
+            self.assertLess(comparison.worst_deviations(weight), DEVIATIONS, (event, comparison))
 
     def test_a_counted_event_does_not_keep_step(self):
         """Pages are touched by two methods in turn, so every second fault is always the same method's."""

@@ -162,11 +162,11 @@ def record(*arguments, seconds=1, interval_us=500, **options):
         )
 
 
-def record_enough(pattern, samples, *arguments, **options):
-    """Records again until so many samples match. A JVM gets less of the CPU while other tests run."""
+def record_until(is_enough, *arguments, **options):
+    """Records again until the sum of the profiles is enough. A JVM gets less of the CPU while other tests run."""
     whole = record(*arguments, **options)
     for _ in range(5):
-        if whole.count(pattern) >= samples:
+        if is_enough(whole):
             break
         part = record(*arguments, **options)
         counts = {
@@ -174,6 +174,11 @@ def record_enough(pattern, samples, *arguments, **options):
         }
         whole = Profile(whole.text + part.text, counts, whole.messages + part.messages)
     return whole
+
+
+def record_enough(pattern, samples, *arguments, **options):
+    """The same until so many samples match."""
+    return record_until(lambda profile: profile.count(pattern) >= samples, *arguments, **options)
 
 
 @contextlib.contextmanager
