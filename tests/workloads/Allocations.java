@@ -48,7 +48,8 @@ public class Allocations {
     public static void main(String[] args) throws Exception {
         long[] sizes = {sizeOf(Allocations::small), sizeOf(Allocations::medium), sizeOf(Allocations::large)},
                sums = new long[3];
-        Thread.sleep(200);
+        // The total is to count only bytes that come after the probes are in, which takes longer on a busy machine.
+        Thread.sleep(1000);
         long before = allocated();
         work(Long.parseLong(args[0]) << 20, sizes, sums);
         System.out.printf("{\"total\": %d, \"small\": %d, \"medium\": %d, \"large\": %d}%n", allocated() - before,
