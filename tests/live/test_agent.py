@@ -54,7 +54,8 @@ class WithAgent(WithJvm):
 
 class Files(WithAgent):
     def test_nothing_is_lost_between_periods(self):
-        agent = self.agent("--directory", self.directory, "-e", "wall")
+        # On a shared CPU, the 120 samples of the default interval would scatter by 4%.
+        agent = self.agent("--directory", self.directory, "-e", "wall", "-i", "500us")
         running.wait_until(lambda: len(list(self.directory.glob("hotwalk-*"))) >= 4, "there are files")
         taken, _ = self.stop(agent)
         paths = sorted(self.directory.iterdir())
