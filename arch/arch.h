@@ -15,6 +15,14 @@ struct interpreter_slots {
 
 enum { JUMP_CONTEXT_SIZE = 20 }; /* bytes; longer than any instruction */
 
+/* An instruction at `from` that names the address `to`. */
+struct reference {
+    uint64_t from, to;
+    enum reference_kind { REFERENCE_CALL, REFERENCE_JUMP, REFERENCE_DATA } kind;
+};
+
+typedef void reference_visitor(void *context, struct reference reference);
+
 struct arch {
     const char *name;
     unsigned elf_machine;
@@ -23,6 +31,7 @@ struct arch {
     uint8_t link;   /* holds the return address at a function's entry; REGISTER_NONE if the stack does */
     uint8_t result; /* of a system call */
     uint8_t system_call[4], system_call_size; /* the instruction */
+    uint8_t thread_exit[8], thread_exit_size; /* the same behind the number of exit, as musl's clone has it */
     uint64_t callee_saved;
     uint8_t dwarf_number[REGISTER_PC];
 
@@ -43,6 +52,10 @@ struct arch {
      * many it passed. It stops at each instruction that transfers control or loads a constant into
      * trap_request, and may stop at any other. */
     size_t (*skim)(const uint8_t *code, size_t size, size_t wanted);
+    /* Visits the references in a C++ compiler's position-independent code, in order. It does not follow the
+     * flow of control, so where an address takes two instructions it may miss some and invent others. */
+    void (*visit_references)(const uint8_t *code, size_t size, uint64_t address, reference_visitor *visit,
+                             void *context);
     /* Optional. Whether the indirect jump that ends `code` goes into the instructions that follow it. */
     bool (*is_jump_into_following_code)(const uint8_t code[JUMP_CONTEXT_SIZE]);
     /* If `code` is the trampoline that ends a signal handler, gives the rule that restores the interrupted

@@ -252,6 +252,14 @@ bool trace_exit_is_table_jump(const struct trace_exit *exit)
            exit->state->registers[exit->instruction->target_register].base == BASE_TABLE_ENTRY;
 }
 
+bool trace_exit_is_computed_jump(const struct trace_exit *exit)
+{
+    if (exit->instruction->flow != FLOW_INDIRECT_JUMP)
+        return false;
+    struct expression target = exit->state->registers[exit->instruction->target_register];
+    return target.base >= BASE_FIRST_OPAQUE && expression_equals(target, expression_of(target.base));
+}
+
 bool trace_rule_resume(const struct trace_state *state, struct expression pc, struct expression sp,
                        struct rule_builder *rule)
 {

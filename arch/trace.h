@@ -50,6 +50,9 @@ bool trace_has_stored(const struct trace_state *state, struct expression address
 /* Where a function that is entered in this state will return to. */
 struct expression trace_return_address(const struct trace_state *state);
 bool trace_exit_is_table_jump(const struct trace_exit *exit);
+/* Whether it jumps to an address that the code has worked out, as a switch in position-independent code does.
+ */
+bool trace_exit_is_computed_jump(const struct trace_exit *exit);
 
 /* Each of the next four makes a rule from the state at an exit, and fails if pc or sp would be unknown. */
 

@@ -42,6 +42,25 @@ install_jdks() {
         rm -rf "${jdks:?}/$version"
         micromamba create -q -y -p "$jdks/$version" -c conda-forge --no-deps "openjdk=$version" >/dev/null
     done
+    install_unstable_jdk 26
+    install_unstable_jdk 27
+}
+
+# Debian's unstable suite has the newest JDKs. They need its libc, so their programs are pointed at the one in their root.
+install_unstable_jdk() {
+    root=$cache/unstable-$1-$(uname -m)
+    [ ! -x "$jdks/$1/bin/java" ] || return 0
+    echo "Installing JDK $1 in $jdks"
+    install_packages patchelf debian-archive-keyring
+    deploy/debian-root.sh "$root" sid "$(uname -m)" "openjdk-$1-jdk-headless"
+    rm -rf "${jdks:?}/$1" "$root/home"
+    cp -a "$root/usr/lib/jvm/java-$1-openjdk-$(dpkg --print-architecture)" "$root/home"
+    find "$root/home" -lname '/*' -exec sh -c 'ln -sfn "$0$(readlink "$1")" "$1"' "$root" {} \;
+    for program in "$root"/home/bin/* "$root/home/lib/jspawnhelper"; do
+        patchelf --set-interpreter "$root$(patchelf --print-interpreter "$program")" "$program"
+        patchelf --force-rpath --set-rpath "\$ORIGIN/../lib:$root/usr/lib/$(uname -m)-linux-gnu" "$program"
+    done
+    mv "$root/home" "$jdks/$1"
 }
 
 install_spring() {

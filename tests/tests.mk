@@ -83,7 +83,7 @@ format:
 	@$(PRETTIER) --write $(FORMATTED_BY_PRETTIER)
 
 workloads: $(BUILD)/hotwalk $(TEST_BUILD)/classes/.built $(NATIVE_WORKLOADS)
-test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture $(addprefix $(TEST_BUILD)/,native/stand_in native/musl_threads find-slot judge-leaves)
+test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture $(addprefix $(TEST_BUILD)/,native/stand_in native/musl_threads native/musl_calls find-slot judge-leaves recover-symbols)
 
 $(TEST_BUILD)/classes/.built: $(JAVA_SOURCES) tests/support/workloads.py
 	$(PYTHON) -m support.workloads
@@ -126,11 +126,14 @@ $(TEST_BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(FUZZED_SOURCES:%.c=$(BUIL
 $(TEST_BUILD)/find-slot: $(addprefix $(BUILD)/sanitized/,tests/tools/find_slot.o libhotwalk.a)
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 
+$(TEST_BUILD)/recover-symbols: $(addprefix $(BUILD)/sanitized/,tests/tools/recover_symbols.o libhotwalk.a)
+	$(CC) $(SANITIZE) -o $@ $^ $(LIBRARIES)
+
 $(TEST_BUILD)/native/stand_in: tests/workloads/native/stand_in.c
 	@mkdir -p $(@D)
 	$(CC) -O2 -D_GNU_SOURCE -o $@ $<
 
-$(TEST_BUILD)/native/musl_threads: tests/workloads/native/musl_threads.c
+$(TEST_BUILD)/native/musl_%: tests/workloads/native/musl_%.c
 	@mkdir -p $(@D)
 	musl-gcc -O2 -D_GNU_SOURCE -o $@ $<
 

@@ -21,3 +21,5 @@ static inline int64_t signed_bits(uint32_t word, unsigned lowest, unsigned width
 bool aarch64_decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *instruction);
 bool aarch64_describe(const uint8_t *code, size_t size, uint64_t address, struct operation *operation);
 size_t aarch64_skim(const uint8_t *code, size_t size, size_t wanted);
+void aarch64_visit_references(const uint8_t *code, size_t size, uint64_t address, reference_visitor *visit,
+                              void *context);

@@ -65,6 +65,8 @@ const struct arch arch_aarch64 = {
     .result = X0,
     .system_call = {0x01, 0x00, 0x00, 0xd4},
     .system_call_size = 4,
+    .thread_exit = {0xa8, 0x0b, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4},
+    .thread_exit_size = 8,
     .callee_saved = REGISTER_BIT(X30) - REGISTER_BIT(X19),
     .dwarf_number = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                      16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
@@ -79,6 +81,7 @@ const struct arch arch_aarch64 = {
     .decode = aarch64_decode,
     .describe = aarch64_describe,
     .skim = aarch64_skim,
+    .visit_references = aarch64_visit_references,
     .is_jump_into_following_code = aarch64_is_jump_into_following_code,
     .signal_return_rule = signal_return_rule,
     /* Linux maps nothing above 48 bits unless asked to, and signatures lie above the address. */

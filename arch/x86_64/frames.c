@@ -82,6 +82,8 @@ const struct arch arch_x86_64 = {
     .result = RAX,
     .system_call = {0x0f, 0x05},
     .system_call_size = 2,
+    .thread_exit = {0xb0, 0x3c, 0x0f, 0x05},
+    .thread_exit_size = 4,
     .callee_saved = REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_BIT(R12) | REGISTER_BIT(R13) |
                     REGISTER_BIT(R14) | REGISTER_BIT(R15),
     .dwarf_number = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15},
@@ -96,6 +98,7 @@ const struct arch arch_x86_64 = {
     .decode = x86_64_decode,
     .describe = x86_64_describe,
     .skim = x86_64_skim,
+    .visit_references = x86_64_visit_references,
     .rewind_to_probe = rewind_to_probe,
     .signal_return_rule = signal_return_rule,
     .return_address_mask = UINT64_MAX,

@@ -11,7 +11,7 @@ from pathlib import Path
 from support.paths import CACHE
 
 LONG_TERM = (8, 11, 17, 21, 25)
-ALL = (8, 11, 17, 21, 22, 23, 24, 25)
+ALL = (8, 11, 17, 21, 22, 23, 24, 25, 26, 27)
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Jdk:
 def version_of(home):
     result = subprocess.run([home / "bin/java", "-fullversion"], capture_output=True, text=True)
     return int(match[1]) if (match := re.search(r'version "(?:1\.)?(\d+)', result.stderr)) else None
+
+
+@functools.cache
+def at_home(home):
+    return Jdk(version_of(home), home)
 
 
 @functools.cache
@@ -56,7 +61,14 @@ def lacking(what):
     raise unittest.SkipTest(f"{what} is missing")
 
 
+def substitute():
+    """The JDK whose home is in $JDK. It takes the place of the usual one, and of the last long-term one up to it."""
+    return (home := os.environ.get("JDK")) and at_home(Path(home))
+
+
 def get(version):
+    if (other := substitute()) and version == max(each for each in LONG_TERM if each <= other.version):
+        return other
     return installed().get(version) or lacking(f"JDK {version}")
 
 
@@ -64,13 +76,20 @@ def on_host(version):
     return found_on_host().get(version) or lacking(f"JDK {version}")
 
 
+def reader_of(home):
+    """A JDK on the host whose java.lang.classfile knows the classes of the one at `home`, which need not run here."""
+    stated = "".join(path.read_text() for path in home.glob("release"))
+    return on_host(max([25, *map(int, re.findall(r'^JAVA_VERSION="(\d+)', stated, re.M))]))
+
+
 def newest():
-    return installed()[max(installed())]
+    """Of those with long-term support, if there is one: the others are not to be had for long."""
+    return installed()[max(installed(), key=lambda version: (version in LONG_TERM, version))]
 
 
 def usual():
     """For tests that do not depend on the version."""
-    return installed().get(21) or newest()
+    return substitute() or installed().get(21) or newest()
 
 
 if __name__ == "__main__":

@@ -204,7 +204,13 @@ def check_stacks(text, home, jars=()):
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         file.write(text)
         file.flush()
-        java = [jdks.on_host(25).tool("java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", CLASSES]
+        java = [
+            jdks.reader_of(home).tool("java"),
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-cp",
+            CLASSES,
+        ]
         result = subprocess.run(
             [*java, "CheckStacks", file.name, home, CLASSES, *jars],
             capture_output=True,

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/options.h"
-#include "hotspot/methods.h"
 #include "output/frame_text.h"
 #include "process/discover.h"
 
@@ -56,12 +55,15 @@ TEST(intervals)
     assert_intervals("-d 1ms", "10000000");
 }
 
-#define MAIN_OF(...) discover_main_argument((char *[]){__VA_ARGS__, NULL})
+#define MAIN_OF(program, ...) discover_main_argument(program, (char *[]){"any title", __VA_ARGS__, NULL})
 
 TEST(main_classes)
 {
     assert_string_equal(MAIN_OF("java", "-Xmx1g", "-cp", "lib", "a.b.Main", "x"), "a.b.Main");
-    assert_string_equal(MAIN_OF("/jdk/bin/java", "@options", "-jar", "/srv/app.jar"), "/srv/app.jar");
+    assert_string_equal(MAIN_OF("java", "-jar", "/srv/app.jar"), "/srv/app.jar");
+    assert_string_equal(MAIN_OF("jsvc", "-user", "tomcat", "-nodetach", "-pidfile", "a.pid", "a.Main", "x"),
+                        "a.Main");
+    assert_null(MAIN_OF("java", "@options", "secret"));
     assert_string_equal(MAIN_OF("java", "--add-opens", "a/b=c", "--module=shop/a.Main"), "shop/a.Main");
     assert_null(MAIN_OF("java", "-cp"));
     assert_null(MAIN_OF("server", "secret"));
@@ -71,23 +73,6 @@ TEST(main_classes)
     assert_true(discover_name_matches("/srv/app.jar", "app.jar"));
     assert_false(discover_name_matches("a.b.NotMain", "Main"));
     assert_false(discover_name_matches("/srv/app.jar", "jar"));
-}
-
-static void assert_stable(const char *name, const char *expected)
-{
-    char *copy = alloc_printf("%s", name);
-    method_stabilise_class_name(copy);
-    assert_text(copy, expected);
-}
-
-TEST(hidden_class_names)
-{
-    assert_stable("a/B$$Lambda$12", "a/B$$Lambda");
-    assert_stable("a/B$$Lambda$12+0x0000000800c01234", "a/B$$Lambda");
-    assert_stable("a/B$$Lambda+0x800000044", "a/B$$Lambda");
-    assert_stable("java/lang/invoke/LambdaForm$MH+0x00007f00", "java/lang/invoke/LambdaForm$MH");
-    assert_stable("a/B$1", "a/B$1");
-    assert_stable("a/B$$Lambda$Helper", "a/B$$Lambda$Helper");
 }
 
 static void assert_label(const char *symbol, const char *expected)
@@ -148,5 +133,5 @@ TEST(java_text)
 }
 
 RUN(cmocka_unit_test(times), cmocka_unit_test(intervals), cmocka_unit_test(main_classes),
-    cmocka_unit_test(hidden_class_names), cmocka_unit_test(native_names),
-    cmocka_unit_test(native_names_that_unfold_without_end), cmocka_unit_test(java_text))
+    cmocka_unit_test(native_names), cmocka_unit_test(native_names_that_unfold_without_end),
+    cmocka_unit_test(java_text))

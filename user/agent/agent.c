@@ -16,6 +16,7 @@ enum { MAX_QUEUED_PERIODS = 8, PERIODS_UNTIL_UNHEALTHY = 3, GRACE_SECONDS = 10 }
 struct finished_period {
     struct profile *profile;
     size_t jvms, frames;
+    bool has_had_several_jvms;
 };
 
 struct agent {
@@ -59,6 +60,7 @@ static void export_period(struct agent *agent, const struct finished_period *fin
     facts_merge_quality(&agent->metrics.facts, &finished->profile->facts, ALL_EVENTS);
     agent->metrics.jvms = finished->jvms;
     agent->metrics.known_frames = finished->frames;
+    agent->view.by_label[LABEL_PROCESS] |= finished->has_had_several_jvms;
     view_open(&view, finished->profile, &agent->view);
     if (options->archive.directory && finished->profile->values.count) {
         *(archive_write(&agent->archive, &view) ? &agent->metrics.failed_files : &agent->metrics.files) += 1;
@@ -144,7 +146,8 @@ struct agent *agent_open(const struct agent_options *options)
 
 /* Queues a copy of the profile for the worker. The copy has only the names that it uses, and shares nothing
  * with the recording. */
-static void hand_over(struct agent *agent, const struct profile *profile, size_t jvms, bool is_last)
+static void hand_over(struct agent *agent, const struct profile *profile, const struct recording *recording,
+                      bool is_last)
 {
     struct profile *copy = alloc_zeroed(1, sizeof(*copy));
 
@@ -153,8 +156,9 @@ static void hand_over(struct agent *agent, const struct profile *profile, size_t
     pthread_mutex_lock(&agent->lock);
     bool is_queued = is_last || agent->queue.count < MAX_QUEUED_PERIODS;
     if (is_queued)
-        vector_push(&agent->queue,
-                    (struct finished_period){copy, jvms, pool_last_id(&profile->names.frames)});
+        vector_push(&agent->queue, (struct finished_period){copy, recording_count_jvms(recording),
+                                                            pool_last_id(&profile->names.frames),
+                                                            recording_has_had_several_jvms(recording)});
     agent->skipped += !is_queued;
     agent->has_ended = is_last;
     pthread_mutex_unlock(&agent->lock);
@@ -178,7 +182,7 @@ static void sample(struct agent *agent, struct recording *recording, struct prof
             break;
         eventfd_read(agent->end_period_fd, &count);
         recording_flush(recording);
-        hand_over(agent, profile, recording_count_jvms(recording), false);
+        hand_over(agent, profile, recording, false);
         recording_rotate(recording);
     }
     close(interrupt_fd);
@@ -196,10 +200,10 @@ int agent_run(struct agent *agent, struct recording *recording, struct profile *
         return log_failure(error, "cannot start a thread: %s; raise the limit on tasks", strerror(error));
     sample(agent, recording, profile, end, signal_fd);
     error = recording_finish(recording);
-    hand_over(agent, profile, 0, true);
+    hand_over(agent, profile, recording, true);
     pthread_join(worker, NULL);
 
-    quality_log(&agent->metrics.facts, agent->options->runs_command);
+    quality_log(&agent->metrics.facts, agent->options->sets_leaf_flags);
     return error;
 }
 

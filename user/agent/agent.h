@@ -12,7 +12,7 @@
 struct agent_options {
     uint64_t period;
     struct view_options view;
-    bool runs_command;
+    bool sets_leaf_flags; /* all of its JVMs are started by its command, and so record their inlined leaves */
     struct service service;
     struct archive_options archive;
     struct push_options push;

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/bystanders.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
@@ -19,6 +20,7 @@ struct recorder {
     const char *stats_path;
 
     struct outputs outputs;
+    struct bystanders bystanders;
     bool is_chunked;
     struct profile earlier; /* the chunks so far, or just their facts if no other output wants them */
     size_t most_moments;
@@ -47,7 +49,8 @@ static const struct argp parser = {
                                             {&file_parser, 0, "Output:", 2},
                                             {&view_parser, 0, "Stacks:", 3},
                                             {0}},
-    .args_doc = "[record] PID...\n[record] MAIN_CLASS\n[record] --all-jvms\n[record] -- COMMAND...",
+    .args_doc =
+        "[record] PID...\n[record] MAIN_CLASS\n[record] --all-jvms\n[record] [--all-jvms] -- COMMAND...",
     .doc = "Profiles a HotSpot JVM from outside: no agent, flag, signal or safepoint.\v"
            "Other commands, each with its own --help:\n"
            "  hotwalk top [TARGET]        shows the hottest methods and threads, live\n"
@@ -61,7 +64,8 @@ static const struct argp parser = {
            "  sudo hotwalk -d 30 -f profile.html 4711\n"
            "  sudo hotwalk -e cpu,alloc,lock -f all.jfr com.example.Server\n"
            "  sudo hotwalk -e wall -t -f threads.collapsed --all-jvms\n"
-           "  sudo hotwalk -i 1ms -- java -jar app.jar",
+           "  sudo hotwalk -i 1ms -- java -jar app.jar\n"
+           "  sudo hotwalk --all-jvms -f build.html -- gradle build",
 };
 
 static int open_outputs(struct recorder *recorder)
@@ -82,8 +86,29 @@ static int open_outputs(struct recorder *recorder)
     session->profile.keeps_moments = needs.has_times;
     recorder->earlier.keeps_moments = outputs_needs(&recorder->outputs, OUTPUT_WHOLE).has_times;
     recorder->is_chunked = outputs_needs(&recorder->outputs, OUTPUT_CHUNKED).is_wanted;
-    recorder->view.by_label[LABEL_PROCESS] |= options_are_for_several(&session->options);
     return 0;
+}
+
+static bool is_only_for_command(const struct sampling_options *options)
+{
+    return options->command && !options_are_for_several(options);
+}
+
+static int start(struct recorder *recorder)
+{
+    struct session *session = &recorder->session;
+    uid_t user = child_invoking_user().uid;
+
+    if (is_only_for_command(&session->options))
+        bystanders_note(&recorder->bystanders, session->child.pid, user == (uid_t)-1 ? getuid() : user);
+    return session_start(session);
+}
+
+static void write_outputs(struct recorder *recorder, enum output_kind kind, struct profile *profile)
+{
+    recorder->view.by_label[LABEL_PROCESS] |= options_are_for_several(&recorder->session.options) ||
+                                              recording_has_had_several_jvms(recorder->session.recording);
+    outputs_write(&recorder->outputs, kind, profile, &recorder->view);
 }
 
 static void limit_moments(struct recorder *recorder, struct profile *profile)
@@ -99,7 +124,7 @@ static void write_chunk(struct recorder *recorder)
 {
     struct profile *profile = &recorder->session.profile;
 
-    outputs_write(&recorder->outputs, OUTPUT_CHUNKED, profile, &recorder->view);
+    write_outputs(recorder, OUTPUT_CHUNKED, profile);
     recorder->view.chunk++;
     if (outputs_needs(&recorder->outputs, OUTPUT_WHOLE).has_stacks)
         profile_merge(&recorder->earlier, profile);
@@ -167,8 +192,8 @@ static int finish(struct recorder *recorder)
         return -1;
     if (recorder->is_chunked)
         write_chunk(recorder);
-    report_quality(whole, session->options.command);
-    outputs_write(&recorder->outputs, OUTPUT_WHOLE, whole, &recorder->view);
+    report_quality(whole, is_only_for_command(&session->options));
+    write_outputs(recorder, OUTPUT_WHOLE, whole);
     return recording_require_all_events(session->recording) || recorder->outputs.has_failed ? -1 : 0;
 }
 
@@ -178,11 +203,13 @@ int record_main(int argc, char **argv)
     struct session *session = &recorder.session;
 
     options_parse_with_command(&parser, argc, argv, &recorder, &session->options);
-    bool has_failed = session_find_targets(session) || open_outputs(&recorder) || session_start(session);
+    bool has_failed = session_find_targets(session) || open_outputs(&recorder) || start(&recorder);
     if (!has_failed) {
         run(&recorder);
         has_failed = finish(&recorder);
+        bystanders_report(&recorder.bystanders);
     }
+    bystanders_free(&recorder.bystanders);
     outputs_close(&recorder.outputs);
     profile_free(&recorder.earlier);
     vector_free(&recorder.files.paths);

@@ -16,7 +16,10 @@ static const struct argp_option option_table[] = {
      "Between samples: a time (10ms by default), bytes for alloc (512k), or a count for other events; "
      "repeatable",
      0},
-    {"all-jvms", KEY_ALL_JVMS, NULL, 0, "Take every JVM that can be seen, now and as they start", 0},
+    {"all-jvms", KEY_ALL_JVMS, NULL, 0,
+     "Take every JVM that can be seen, now and as they start; with -- COMMAND, such as a build that uses a "
+     "daemon, until that ends",
+     0},
     {"cgroup", KEY_CGROUP, "PATH", 0, "The same within a control group", 0},
     {"state", KEY_STATE, "LIST", 0, "Sample only threads in these states: java, native, vm, blocked", 0},
     {"threads-per-tick", KEY_PER_TICK, "N", 0,
@@ -100,7 +103,7 @@ static void check(struct sampling_options *options)
         refuse("no command follows --; try 'hotwalk -- java -jar app.jar'");
     if (options->command && options->targets.count)
         refuse("both '%s' and a command were given; give one or the other", options->targets.items[0]);
-    if ((options->command || options->targets.count) + !!options->cgroup + options->has_all_jvms > 1)
+    if (!!options->targets.count + !!options->cgroup + options->has_all_jvms > 1)
         refuse("--all-jvms and --cgroup take the place of other targets; give only one kind");
 }
 

@@ -61,7 +61,7 @@ int session_start(struct session *session)
     if (!(session->recording = recording_new(&session->profile, &options->recording)))
         return -1;
     struct target_set *targets = recording_targets(session->recording);
-    if (!session->pids.count && target_set_add_group(targets, options->cgroup))
+    if ((options->cgroup || options->has_all_jvms) && target_set_add_group(targets, options->cgroup))
         return -1;
     vector_for_each (pid, &session->pids)
         if ((options->command ? target_set_add_command : target_set_add_jvm)(targets, *pid))

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/log.h"
+#include "targets/main_class.h"
 
 static char *join_pids(const pid_list *pids)
 {
@@ -17,12 +18,26 @@ static char *join_pids(const pid_list *pids)
     return text;
 }
 
+static void find_by_name(const char *wanted, pid_list *found)
+{
+    pid_list all = {0};
+
+    discover_processes(&all);
+    vector_for_each (pid, &all) {
+        char *name = main_class_find(*pid);
+        if (name && discover_name_matches(name, wanted))
+            vector_push(found, *pid);
+        free(name);
+    }
+    vector_free(&all);
+}
+
 static int resolve_name(const char *name, pid_list *pids)
 {
     pid_list found = {0};
     int error = 0;
 
-    discover_by_name(name, &found);
+    find_by_name(name, &found);
     if (found.count == 1) {
         vector_push(pids, found.items[0]);
     } else if (found.count) {

@@ -39,7 +39,7 @@ static int open_event(struct active_event *event)
     hooked_add_jvm_probe(event, "on_java_thread_start", JVM_FUNCTION(HOOK_THREAD_START));
     hooked_add_jvm_probe(event, "on_allocation", JVM_FUNCTION(HOOK_OUTSIDE_TLAB));
     state->on_allocation = hooked_add_jvm_probe(event, "on_allocation", JVM_FUNCTION(HOOK_NEW_TLAB));
-    event->context->adds_probes_later = true;
+    event->context->adds_probes_later = event->context->needs_private_symbols = true;
 
     if (!watchpoints_are_available())
         return 0;

@@ -15,7 +15,8 @@ struct event_context {
     probe_list probes;          /* for every JVM */
     struct selection selection;
     struct accounting accounting;
-    bool adds_probes_later; /* so the privilege for that must be kept */
+    bool needs_private_symbols; /* of libjvm.so: those that hotspot/stripped.h can recover */
+    bool adds_probes_later;     /* so the privilege for that must be kept */
 };
 
 /* One event of one recording. */

@@ -8,6 +8,7 @@ static int open_event(struct active_event *event)
     timed_open(event, TIME_ON_CPU);
     programs_enable_timer(event->context->programs, event->spec->interval);
     programs_settings(event->context->programs)->watches_safepoints = true;
+    event->context->needs_private_symbols = true;
     return 0;
 }
 

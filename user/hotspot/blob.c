@@ -2,6 +2,8 @@
 
 enum { MAX_BLOB_SIZE = 64 << 20, MAX_FRAME_WORDS = 1 << 20, MAX_NAME = 96, FIRST_OPTIMIZING_LEVEL = 4 };
 
+#define ADAPTERS "I2C/C2I adapters"
+
 static enum blob_kind kind_by_name(const char *name)
 {
     static const struct {
@@ -11,7 +13,7 @@ static enum blob_kind kind_by_name(const char *name)
         {"native nmethod", BLOB_NATIVE_WRAPPER},
         {"nmethod", BLOB_NMETHOD},
         {"Interpreter", BLOB_INTERPRETER},
-        {"I2C/C2I adapters", BLOB_ADAPTERS},
+        {ADAPTERS, BLOB_ADAPTERS},
         {"vtable chunks", BLOB_DISPATCH},
         {"StubRoutines (continuation", BLOB_CONTINUATION_STUBS},
         {"DeoptimizationBlob", BLOB_DEOPTIMIZATION},
@@ -100,6 +102,9 @@ static bool read_parts(const struct vm *vm, struct cursor *header, uint64_t nmet
     if (header->overran || !name_address ||
         (name_address != nmethod_name && !memory_read_text(vm->memory, name_address, name, sizeof(name))))
         return false;
+    /* An adapter from an AOT cache is named after its arguments' types. */
+    if (layout->adapter_kind && (uint8_t)field_get(header, layout->blob_kind) == layout->adapter_kind)
+        strcpy(name, ADAPTERS);
     blob->kind = kind_by_name(name);
     blob->name = pool_intern_text(&vm->names->strings, name);
     /* Panama's stubs are freed by a cleaner. */

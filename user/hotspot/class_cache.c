@@ -1,7 +1,7 @@
 #include "hotspot/class_cache.h"
 
 #include "base/text.h"
-#include "hotspot/methods.h"
+#include "intern/stable_names.h"
 
 /* "[Ljava/lang/String;" as "java.lang.String[]", for the caller to free. */
 static char *dotted_name(const char *name)
@@ -44,7 +44,7 @@ static string_id read_name(const struct vm *vm, uint64_t klass)
 
     if (!symbol || !vm_read_symbols(vm, &symbol, 1, &name))
         return 0;
-    method_stabilise_class_name(name);
+    stable_java_name(name);
     string_id id = pool_intern_text(&vm->names->strings, name);
     free(name);
     return id;

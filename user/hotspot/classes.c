@@ -1,5 +1,7 @@
 #include "hotspot/classes.h"
 
+#include "base/vector.h"
+
 enum { WELL_KNOWN_REACH = 48, MAX_ARRAY_LENGTH = 1 << 16 };
 
 uint64_t classes_find_well_known(const struct vm *vm, const char *name)
@@ -93,4 +95,43 @@ uint64_t classes_find_method(const struct vm *vm, uint64_t klass, const char *na
     }
     vm_release(&methods);
     return method;
+}
+
+typedef VECTOR(uint64_t) link_list;
+
+/* The JVM adds to the front of its lists, so the oldest come last. Gives nothing if the list is too long to
+ * read. */
+static void read_links(const struct vm *vm, uint64_t link, struct vm_field next, size_t *budget,
+                       link_list *links)
+{
+    for (links->count = 0; link && *budget; --*budget, link = field_read(vm->memory, link, next))
+        vector_push(links, link);
+    if (link)
+        links->count = 0;
+}
+
+uint64_t classes_find_main(const struct vm *vm)
+{
+    enum { MAX_LINKS = 1 << 18, EARLY_CLASSES = 16, MAX_TRIED = 128 };
+    const struct layout *layout = &vm->layout;
+    link_list loaders = {0}, classes = {0};
+    size_t budget = MAX_LINKS, tried = 0;
+    uint64_t found = 0;
+
+    read_links(vm, field_read_static(vm->memory, layout->loaders), layout->loader_next, &budget, &loaders);
+    /* The oldest is the boot loader. */
+    for (size_t age = 2; age <= loaders.count && !found && tried < MAX_TRIED; age++) {
+        read_links(vm, field_read(vm->memory, loaders.items[loaders.count - age], layout->loader_classes),
+                   layout->class_next, &budget, &classes);
+        for (size_t i = 1; i <= classes.count && i <= EARLY_CLASSES && !found; i++, tried++) {
+            uint64_t klass = classes.items[classes.count - i];
+            /* An array's class has a negative layout, and no methods. */
+            if ((int32_t)field_read(vm->memory, klass, layout->class_layout) > 0 &&
+                classes_find_method(vm, klass, "main"))
+                found = klass;
+        }
+    }
+    vector_free(&loaders);
+    vector_free(&classes);
+    return found;
 }

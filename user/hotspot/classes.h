@@ -9,3 +9,6 @@
 uint64_t classes_find_well_known(const struct vm *vm, const char *name);
 uint32_t classes_find_field(const struct vm *vm, uint64_t klass, const char *name);
 uint64_t classes_find_method(const struct vm *vm, uint64_t klass, const char *name);
+/* The first class with a main method that the application has loaded, if it was among its first. JDK 8 does
+ * not show its classes in this way. */
+uint64_t classes_find_main(const struct vm *vm);

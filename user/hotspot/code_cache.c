@@ -14,8 +14,11 @@ static void add_heap(struct code_cache *cache, uint64_t address)
         .segment_map = field_read(memory, address + layout->heap_segment_map.offset, layout->space_start),
         .segment_shift = (unsigned)field_read(memory, address, layout->heap_segment_shift) % 32,
     };
+    uint64_t low = field_read_static(memory, layout->code_low_bound),
+             high = field_read_static(memory, layout->code_high_bound);
 
-    if (!heap.start || heap.start >= heap.end)
+    /* The JVM also lists each library from jaotc as a heap, which lies outside the cache and has no blobs. */
+    if (!heap.start || heap.start >= heap.end || (high && (heap.start < low || heap.start >= high)))
         return;
     if (!cache->heap_count || heap.start < cache->start)
         cache->start = heap.start;

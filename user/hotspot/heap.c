@@ -8,6 +8,8 @@ enum { MARK_WORD_SIZE = 8, MAX_STRING_BYTES = 2048 };
 void heap_locate(struct heap *heap, const struct vm *vm, const struct flags *flags)
 {
     const struct layout *layout = &vm->layout;
+    /* From 27 there is no flag, because an object has no room for a wide pointer. */
+    bool has_compressed_classes = flags->is_set[FLAG_COMPRESSED_CLASSES] || layout->object_class.size < 8;
 
     *heap = (struct heap){
         .vm = vm,
@@ -18,9 +20,9 @@ void heap_locate(struct heap *heap, const struct vm *vm, const struct flags *fla
             (flags->is_set[FLAG_GENERATIONAL_ZGC] || !flags->address[FLAG_GENERATIONAL_ZGC]),
         .class_base = field_read_static(vm->memory, layout->class_base),
         .class_shift = (unsigned)field_read_static(vm->memory, layout->class_shift) % 64,
-        .class_pointer = flags->is_set[FLAG_COMPACT_HEADERS]      ? CLASS_POINTER_IN_HEADER
-                         : flags->is_set[FLAG_COMPRESSED_CLASSES] ? CLASS_POINTER_COMPRESSED
-                                                                  : CLASS_POINTER_PLAIN,
+        .class_pointer = flags->is_set[FLAG_COMPACT_HEADERS] ? CLASS_POINTER_IN_HEADER
+                         : has_compressed_classes            ? CLASS_POINTER_COMPRESSED
+                                                             : CLASS_POINTER_PLAIN,
         .string_class = field_read_static(vm->memory, layout->string_class),
     };
     if (heap->has_compressed_references) {

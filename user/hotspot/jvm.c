@@ -1,7 +1,5 @@
 #include "hotspot/jvm.h"
 
-#include <limits.h>
-
 #include "hotspot/classes.h"
 
 struct jvm *jvm_attach(const struct arch *arch, struct memory *memory, struct natives *natives,
@@ -63,19 +61,6 @@ void jvm_follow_start(struct jvm *jvm)
     jvm->thread_name_field =
         classes_find_field(vm, field_read_static(vm->memory, vm->layout.thread_class), "name");
     choose_window(jvm);
-}
-
-/* The arguments that follow the first word may be secret. */
-char *jvm_read_main(const struct jvm *jvm)
-{
-    char command[PATH_MAX];
-
-    if (!memory_read_text(jvm->vm.memory, field_read_static(jvm->vm.memory, jvm->vm.layout.java_command),
-                          command, sizeof(command)))
-        return NULL;
-    command[strcspn(command, " ")] = '\0';
-    const char *slash = strrchr(command, '/');
-    return alloc_printf("%.*s", NAME_MAX, slash ? slash + 1 : command);
 }
 
 static void free_caches(struct jvm *jvm)

@@ -34,9 +34,6 @@ struct jvm *jvm_attach(const struct arch *arch, struct memory *memory, struct na
                        struct names *names, char problem[LAYOUT_PROBLEM_SIZE]);
 /* Reads the parts of a starting JVM that have appeared since the last call. */
 void jvm_follow_start(struct jvm *jvm);
-/* The main class, module or jar, without its directory, for the caller to free; NULL if the JVM was not
- * told. */
-char *jvm_read_main(const struct jvm *jvm);
 /* The walker that used the JVM must be freed before either of these. jvm_forget_names drops everything that
  * holds the id of a name. */
 void jvm_forget_names(struct jvm *jvm);

@@ -12,9 +12,11 @@
 #define HOOK_THREAD_START "_ZN10JavaThread3runEv"
 #define HOOK_THREAD_EXIT "_ZN10JavaThread4exitEbNS_8ExitTypeE"
 #define HOOK_EXCEPTION "JVM_FillInStackTrace"
+#define SAFEPOINT_STATE "_ZN20SafepointSynchronize6_stateE"
 /* The function in which threads wait for the end of a safepoint */
 #define SAFEPOINT_WAIT_PREFIX "_ZN20SafepointSynchronize5block"
 
+enum { NEWEST_KNOWN_JDK = 27 };
 enum { PART_MAX_TERMS = 2, LAYOUT_PROBLEM_SIZE = 160 };
 
 struct vm_part {

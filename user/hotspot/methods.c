@@ -1,24 +1,12 @@
 #include "hotspot/methods.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
+#include "intern/stable_names.h"
 
 /* A line takes at most 7 bytes of the table, and there is rarely more than one for each bytecode. */
 enum { LINE_BYTES_PER_BYTECODE = 7, LINE_TABLE_SLACK = 64 };
 
 typedef VECTOR(struct line_start) line_list;
-
-void method_stabilise_class_name(char *name)
-{
-    char *address = strstr(name, "+0x"), *lambda = strstr(name, "$$Lambda$");
-
-    if (address && !address[3 + strspn(address + 3, "0123456789abcdef")])
-        *address = '\0';
-    /* Before 21, lambdas are numbered in the order of their first use. */
-    if (lambda && isdigit((unsigned char)lambda[strlen("$$Lambda$")]))
-        lambda[strlen("$$Lambda")] = '\0';
-}
 
 static int32_t take_signed(const struct layout *layout, struct cursor *table)
 {
@@ -67,7 +55,8 @@ static function_id intern_function(const struct vm *vm, struct method_names *nam
         (!vm_read_symbols(vm, symbols, count, texts) &&
          !vm_read_symbols(vm, symbols, count = SOURCE_FILE, texts)))
         return 0;
-    method_stabilise_class_name(texts[CLASS]);
+    for (size_t i = 0; i < count; i++)
+        stable_java_name(texts[i]);
     if (texts[SIGNATURE][0] == '(')
         function = names_java_method(vm->names, texts[CLASS], texts[NAME], texts[SIGNATURE],
                                      count > SOURCE_FILE ? texts[SOURCE_FILE] : "",

@@ -38,5 +38,3 @@ void methods_free(struct methods *methods);
 
 /* Returns 0 if the method has no line numbers. */
 uint16_t method_line(const struct method *method, int32_t bci);
-/* Cuts from a class name the parts that differ from run to run. */
-void method_stabilise_class_name(char *name);

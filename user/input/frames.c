@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "input/input.h"
+#include "intern/stable_names.h"
 
 static bool take_kind(const char *text, size_t *length, struct frame *frame)
 {
@@ -56,6 +57,7 @@ struct frame input_parse_frame(struct names *names, const char *text, size_t len
     char *name = text_printable(text, length, ";");
     struct frame frame = {.spelling = SPELLING_PLAIN};
 
+    stable_frame_name(name);
     length = strlen(name);
     if (!take_kind(name, &length, &frame))
         frame.kind = (uint8_t)guess_kind(name);

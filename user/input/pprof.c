@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "events/table.h"
 #include "input/input.h"
+#include "intern/stable_names.h"
 #include "pprof.pb-c.h"
 #include "profile/labels.h"
 #include "profile/merge.h"
@@ -130,6 +131,16 @@ static bool read_types(struct reader *reader)
     return reader->event_count || fail(reader, "it has no sample types");
 }
 
+static string_id intern_stable(struct names *names, const char *text, void (*make_stable)(char *))
+{
+    char *copy = alloc_printf("%s", text);
+
+    make_stable(copy);
+    string_id id = pool_intern_text(&names->strings, copy);
+    free(copy);
+    return id;
+}
+
 static frame_id frame_of(struct reader *reader, const Pprof__Line *line, const char *mapping, bool is_inlined)
 {
     const Pprof__Function *source = map_get(&reader->functions, line->function);
@@ -152,17 +163,17 @@ static frame_id frame_of(struct reader *reader, const Pprof__Line *line, const c
             frame.is_inferred || (is_inlined && frame_kind_is_java(frame.kind)) ? FRAME_INLINED : frame.kind;
         frame.spelling = frame.line ? SPELLING_PLAIN : SPELLING_BY_OPTIONS;
         if (frame_kind_is_java(guess) && !frame_kind_is_java(frame.kind))
-            function = (struct function){.name = pool_intern_text(&names->strings, name),
+            function = (struct function){.name = intern_stable(names, name, stable_frame_name),
                                          .flags = FUNCTION_AS_WRITTEN};
     }
     if (frame.kind == FRAME_NATIVE && *mapping != '[')
-        function.owner = pool_intern_text(&names->strings, mapping);
+        function.owner = intern_stable(names, mapping, stable_library_name);
     if (!frame.line && line->line > 0 && line->line <= UINT16_MAX) {
         frame.line = (uint16_t)line->line;
         frame.spelling = SPELLING_BY_OPTIONS;
     }
     if (text_starts_with(system_name, name) && system_name[strlen(name)] == '(')
-        function.signature = pool_intern_text(&names->strings, system_name + strlen(name));
+        function.signature = intern_stable(names, system_name + strlen(name), stable_java_name);
     function.source_file = pool_intern_text(&names->strings, string_at(reader, source->file_at));
     frame.function = pool_intern(&names->functions, &function, sizeof(function));
     return pool_intern(&names->frames, &frame, sizeof(frame));
@@ -181,6 +192,7 @@ static void read_location(struct reader *reader, const Pprof__Location *location
             frame_of(reader, location->lines[place->count], file, place->count + 1 < location->n_lines);
     if (!place->count) {
         char *name = alloc_printf("%s%s0x%" PRIx64, file, *file ? "+" : "", location->address);
+        stable_library_name(name);
         place->frames[place->count++] = names_plain_frame(&reader->profile->names, FRAME_NATIVE, name);
         free(name);
     }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/sorted.h"
 #include "base/text.h"
+#include "process/link_order.h"
 
 enum {
     /* Holds the program headers and the build id, so another library at the same address differs here. */
@@ -140,16 +141,14 @@ static bool describe(struct natives *natives, uint64_t address, uint64_t time, s
     if (!open_loaded(libraries, loaded))
         return false;
 
-    code->library = mapping_file_name(&loaded->mapping);
-    code->known_since = loaded->known_since;
     if (loaded->library) {
         library_describe(loaded->library, address - loaded->bias, code);
     } else {
-        code->symbol = NULL;
-        code->function = address - loaded->mapping.image_start;
-        code->unwind = UNWIND_UNKNOWN;
-        code->precedes_root = false;
+        *code =
+            (struct native_code){.function = address - loaded->mapping.image_start, .unwind = UNWIND_UNKNOWN};
     }
+    code->library = mapping_file_name(&loaded->mapping);
+    code->known_since = loaded->known_since;
     return true;
 }
 
@@ -203,6 +202,12 @@ bool libraries_have_jvm(struct libraries *libraries)
     return find_jvm(libraries);
 }
 
+struct library *libraries_open_jvm(struct libraries *libraries)
+{
+    const struct loaded *jvm = open_loaded(libraries, find_jvm(libraries));
+    return jvm ? jvm->library : NULL;
+}
+
 static struct loaded *find_by_name(struct libraries *libraries, const char *name)
 {
     vector_for_each (loaded, &libraries->loaded) {
@@ -226,6 +231,39 @@ int libraries_find_function(struct libraries *libraries, const char *name, const
         return -ESRCH;
     place->address += loaded->bias;
     return place->fd < 0 ? -EACCES : 0;
+}
+
+static struct loaded *find_image(struct libraries *libraries, uint64_t address)
+{
+    vector_for_each (loaded, &libraries->loaded)
+        if (loaded->mapping.image_start == address)
+            return loaded;
+    return NULL;
+}
+
+static bool exports(struct libraries *libraries, struct loaded *loaded, const char *pattern)
+{
+    struct code_place place;
+
+    return open_loaded(libraries, loaded) && loaded->library &&
+           library_find_function(loaded->library, pattern, &place) && place.is_exported;
+}
+
+const char *libraries_find_interposer(struct libraries *libraries, const char *name, const char *pattern)
+{
+    struct loaded *named = find_by_name(libraries, name), *first = NULL;
+    image_list images = {0};
+
+    if (exports(libraries, named, pattern))
+        link_order_read(libraries->process, &images);
+    for (size_t i = 0; i < images.count && !first; i++) {
+        struct loaded *loaded = find_image(libraries, images.items[i]);
+        first = exports(libraries, loaded, pattern) ? loaded : NULL;
+    }
+    vector_free(&images);
+    return first && first->mapping.image_start != named->mapping.image_start
+               ? mapping_file_name(&first->mapping)
+               : NULL;
 }
 
 void libraries_recheck(struct libraries *libraries)

@@ -37,11 +37,12 @@ struct library {
     Dwfl *session;
     Elf *elf; /* the session's, once it has asked for it */
     int fd;
-    bool has_sought_debug_info;
+    bool has_sought_debug_info, is_from_jaotc;
     char *copied_image;
     Dwarf_CFI *cfi;
-    VECTOR(GElf_Phdr) code_segments;
+    segment_list segments;
     VECTOR(struct symbol) functions, variables;
+    VECTOR(struct symbol) recovered; /* only for lookups by name */
     struct function_table table;
 };
 
@@ -174,8 +175,7 @@ static bool load(struct library *library, struct opening *opening)
             continue;
         start = end ? start : segment.p_vaddr & -segment.p_align;
         end = segment.p_vaddr + segment.p_memsz;
-        if (segment.p_flags & PF_X)
-            vector_push(&library->code_segments, segment);
+        vector_push(&library->segments, segment);
     }
 
     /* Reported at its own addresses, the module has no bias. */
@@ -191,6 +191,7 @@ static bool load(struct library *library, struct opening *opening)
     memory_limit_end();
     if (is_loaded)
         load_symbols(library, module);
+    library->is_from_jaotc = library_find_variable(library, "A.meth.metadata");
     *context = NULL;
     return is_loaded;
 }
@@ -232,7 +233,8 @@ void library_close(struct library *library)
     if (library->fd >= 0)
         close(library->fd);
     free(library->copied_image);
-    vector_free(&library->code_segments);
+    vector_free(&library->segments);
+    vector_free(&library->recovered);
     vector_free(&library->functions);
     vector_free(&library->variables);
     free(library);
@@ -240,8 +242,8 @@ void library_close(struct library *library)
 
 bool library_find_bias(const struct library *library, const struct mapping *mapping, uint64_t *bias)
 {
-    vector_for_each (segment, &library->code_segments) {
-        if (mapping->offset < segment->p_offset + segment->p_filesz &&
+    vector_for_each (segment, &library->segments) {
+        if (segment->p_flags & PF_X && mapping->offset < segment->p_offset + segment->p_filesz &&
             segment->p_offset < mapping->offset + (mapping->end - mapping->start)) {
             *bias = mapping->start - mapping->offset - (segment->p_vaddr - segment->p_offset);
             return true;
@@ -286,6 +288,46 @@ void library_describe(struct library *library, uint64_t address, struct native_c
     bool is_inside =
         symbol && address - symbol->address < symbol->size && (!symbol->is_label || symbol->address >= entry);
     code->symbol = is_inside ? symbol->name : NULL;
+    code->past_label = is_inside && symbol->is_label ? address - symbol->address : 0;
+    code->is_from_jaotc = library->is_from_jaotc;
+}
+
+uint64_t library_function_around(const struct library *library, uint64_t address)
+{
+    return table_start(&library->table, table_rank(&library->table, address) - 1);
+}
+
+const struct arch *library_arch(const struct library *library)
+{
+    return library->arch;
+}
+
+const segment_list *library_segments(const struct library *library)
+{
+    return &library->segments;
+}
+
+bool library_read_file(const struct library *library, uint64_t offset, void *bytes, size_t size)
+{
+    return pread(library->fd, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
+void library_add_recovered(struct library *library, const char *name, uint64_t address)
+{
+    vector_push(&library->recovered, (struct symbol){.address = address, .name = name});
+}
+
+bool library_has_recovered(const struct library *library)
+{
+    return library->recovered.count;
+}
+
+static uint64_t find_recovered(const struct library *library, const char *name)
+{
+    vector_for_each (symbol, &library->recovered)
+        if (strcmp(symbol->name, name) == 0)
+            return symbol->address;
+    return 0;
 }
 
 uint64_t library_find_variable(const struct library *library, const char *name)
@@ -293,7 +335,7 @@ uint64_t library_find_variable(const struct library *library, const char *name)
     vector_for_each (variable, &library->variables)
         if (strcmp(variable->name, name) == 0)
             return variable->address;
-    return 0;
+    return find_recovered(library, name);
 }
 
 /* A name with a dot is a part or a variant of a function, which takes other arguments. */
@@ -309,19 +351,25 @@ static bool is_function_named(const char *symbol, const char *pattern)
     return is_match;
 }
 
-bool library_find_function(const struct library *library, const char *pattern, struct code_place *place)
+static bool place_code(const struct library *library, uint64_t address, bool is_exported,
+                       struct code_place *place)
 {
-    vector_for_each (function, &library->functions) {
-        /* A label may mark data, where a breakpoint would do harm. */
-        if (function->is_label || !is_function_named(function->name, pattern))
-            continue;
-        vector_for_each (segment, &library->code_segments) {
-            if (function->address - segment->p_vaddr < segment->p_filesz) {
-                *place = (struct code_place){
-                    library->fd, function->address - segment->p_vaddr + segment->p_offset, function->address};
-                return true;
-            }
+    vector_for_each (segment, &library->segments) {
+        if (address && segment->p_flags & PF_X && address - segment->p_vaddr < segment->p_filesz) {
+            *place = (struct code_place){library->fd, is_exported,
+                                         address - segment->p_vaddr + segment->p_offset, address};
+            return true;
         }
     }
     return false;
+}
+
+bool library_find_function(const struct library *library, const char *pattern, struct code_place *place)
+{
+    /* A label may mark data, where a breakpoint would do harm. */
+    vector_for_each (function, &library->functions)
+        if (!function->is_label && is_function_named(function->name, pattern) &&
+            place_code(library, function->address, function->binding != STB_LOCAL, place))
+            return true;
+    return place_code(library, find_recovered(library, pattern), false, place);
 }

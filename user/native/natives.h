@@ -10,11 +10,13 @@ enum native_unwind { UNWIND_UNKNOWN, UNWIND_BY_RULE, UNWIND_ROOT };
 /* The strings last until the next call. */
 struct native_code {
     const char *library;
-    const char *symbol; /* NULL if there is none */
-    uint64_t function;  /* its address in the file */
+    const char *symbol;  /* NULL if there is none */
+    uint64_t past_label; /* the distance from the symbol, if that has no size and so may have ended before */
+    uint64_t function;   /* its address in the file */
     enum native_unwind unwind;
     struct rule_builder rule;
     bool precedes_root;   /* a thread's first frame follows closely, as it does in clone */
+    bool is_from_jaotc;   /* the library holds Java methods, which that tool has compiled ahead of time */
     uint64_t known_since; /* before this time, another library may have been here */
 };
 

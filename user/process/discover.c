@@ -20,40 +20,44 @@ static bool has_jvm(const struct process *process)
     return found;
 }
 
-static bool takes_separate_value(const char *option)
-{
-    static const char *const options[] = {"-cp",
-                                          "-classpath",
-                                          "--class-path",
-                                          "-p",
-                                          "--module-path",
-                                          "--add-modules",
-                                          "--add-opens",
-                                          "--add-exports",
-                                          "--add-reads",
-                                          "--upgrade-module-path",
-                                          "--source",
-                                          "--patch-module",
-                                          "--limit-modules",
-                                          "--enable-native-access"};
+/* The launchers whose command lines have the main class behind their options. */
+static const struct launcher {
+    const char *name;
+    const char *options_with_values; /* in the next argument; each between spaces */
+} launchers[] = {
+    {"java",
+     " -cp -classpath --class-path -p --module-path --add-modules --add-opens --add-exports --add-reads "
+     "--upgrade-module-path --source --patch-module --limit-modules --enable-native-access "},
+    {"jsvc", " -cp -classpath -jvm -home -java-home -user -procname -wait -umask -outfile -errfile -pidfile "
+             "-cwd -restarts "},
+};
 
-    for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
-        if (strcmp(option, options[i]) == 0)
-            return true;
-    return false;
+static bool takes_separate_value(const struct launcher *launcher, const char *option)
+{
+    char *word = alloc_printf(" %s ", option);
+    bool is_listed = strstr(launcher->options_with_values, word);
+
+    free(word);
+    return is_listed;
 }
 
-const char *discover_main_argument(char *const *arguments)
+const char *discover_main_argument(const char *program, char *const *arguments)
 {
-    /* The arguments of a program that embeds a JVM could be anything. */
-    if (!arguments[0] || !text_ends_with(arguments[0], "java"))
-        return NULL;
-    for (size_t i = 1; arguments[i]; i++) {
+    const struct launcher *launcher = launchers;
+
+    /* The arguments of any other program that embeds a JVM could be anything. */
+    while (strcmp(program, launcher->name) != 0)
+        if (++launcher == launchers + ARRAY_LENGTH(launchers))
+            return NULL;
+    for (size_t i = 1; arguments[0] && arguments[i]; i++) {
         if (text_starts_with(arguments[i], "--module="))
             return strchr(arguments[i], '=') + 1;
-        if (arguments[i][0] != '-' && arguments[i][0] != '@')
+        /* The main class may be in that file, and what follows is then the program's. */
+        if (arguments[i][0] == '@')
+            return NULL;
+        if (arguments[i][0] != '-')
             return arguments[i];
-        i += takes_separate_value(arguments[i]) && arguments[i + 1];
+        i += takes_separate_value(launcher, arguments[i]) && arguments[i + 1];
     }
     return NULL;
 }
@@ -67,14 +71,13 @@ bool discover_name_matches(const char *main_argument, const char *wanted)
     return !skipped || main_argument[skipped - 1] == '/' || (main_argument[skipped - 1] == '.' && !is_file);
 }
 
-char *discover_read_main(pid_t pid)
+char *discover_read_main(const struct process *process)
 {
     VECTOR(char *) arguments = {0};
-    char path[32], *argument = NULL;
+    char *argument = NULL;
     size_t capacity = 0;
+    FILE *file = process_open_entry(process, "cmdline");
 
-    snprintf(path, sizeof(path), "/proc/%d/cmdline", pid);
-    FILE *file = fopen(path, "re");
     if (!file)
         return NULL;
     while (arguments.count < MAX_ARGUMENTS && getdelim(&argument, &capacity, '\0', file) > 0)
@@ -83,11 +86,13 @@ char *discover_read_main(pid_t pid)
     free(argument);
     fclose(file);
 
-    const char *main_argument = discover_main_argument(arguments.items);
+    char *program = process_read_name(process);
+    const char *main_argument = discover_main_argument(program, arguments.items);
     char *copy = main_argument ? alloc_printf("%s", main_argument) : NULL;
     vector_for_each (each, &arguments)
         free(*each);
     vector_free(&arguments);
+    free(program);
     return copy;
 }
 
@@ -135,20 +140,6 @@ bool discover_is_own_jvm(pid_t pid)
 void discover_processes(pid_list *pids)
 {
     list_numbered_entries("/proc", pids);
-}
-
-void discover_by_name(const char *wanted, pid_list *found)
-{
-    pid_list all = {0};
-
-    discover_processes(&all);
-    vector_for_each (pid, &all) {
-        char *name = discover_read_main(*pid);
-        if (name && discover_name_matches(name, wanted) && discover_is_own_jvm(*pid))
-            vector_push(found, *pid);
-        free(name);
-    }
-    vector_free(&all);
 }
 
 bool discover_descends_from(pid_t pid, pid_t ancestor)

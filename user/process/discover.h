@@ -10,13 +10,12 @@ typedef VECTOR(pid_t) pid_list;
 
 /* Whether the process is a JVM. A JVM's forked child that has not called exec yet does not count. */
 bool discover_is_own_jvm(pid_t pid);
-/* The main class, jar, module or source file on a java command line, or NULL. */
-const char *discover_main_argument(char *const *arguments);
+/* The main class, jar, module or source file on the command line of java or jsvc, or NULL. */
+const char *discover_main_argument(const char *program, char *const *arguments);
 /* The same for a running process, for the caller to free. */
-char *discover_read_main(pid_t pid);
+char *discover_read_main(const struct process *process);
 /* Whether `wanted` is that argument in full, or without its package, module or directory. */
 bool discover_name_matches(const char *main_argument, const char *wanted);
-void discover_by_name(const char *wanted, pid_list *found);
 void discover_threads(pid_t pid, pid_list *tids);
 bool discover_has_thread(pid_t pid, pid_t tid);
 void discover_processes(pid_list *pids);

@@ -134,6 +134,18 @@ uint64_t process_read_stat(const struct process *process, enum stat_field wanted
     return field ? strtoull(field, NULL, 10) : 0;
 }
 
+char *process_read_name(const struct process *process)
+{
+    char name[32] = "";
+    FILE *file = process_open_entry(process, "comm");
+
+    if (file) {
+        name[fread(name, 1, sizeof(name) - 1, file)] = '\0';
+        fclose(file);
+    }
+    return text_printable(name, strcspn(name, "\n"), "");
+}
+
 pid_t process_read_inner_pid(const struct process *process)
 {
     FILE *file = process_open_entry(process, "status");
@@ -155,10 +167,23 @@ int process_open_pid_namespace(const struct process *process)
     return openat(process->proc_dir, "ns/pid", O_RDONLY | O_CLOEXEC);
 }
 
+static uint64_t read_time(const struct process *process, enum stat_field field)
+{
+    return process_read_stat(process, field) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+uint64_t process_cpu_time(const struct process *process)
+{
+    uint64_t sum = 0;
+
+    for (enum stat_field field = STAT_USER_TIME; field <= STAT_CHILDREN_SYSTEM_TIME; field++)
+        sum += read_time(process, field);
+    return sum;
+}
+
 uint64_t process_age(const struct process *process)
 {
-    uint64_t ticks = process_read_stat(process, STAT_START_TIME);
-    return clock_read(CLOCK_BOOTTIME) - ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    return clock_read(CLOCK_BOOTTIME) - read_time(process, STAT_START_TIME);
 }
 
 /* Opening a FIFO or a device can block or act, so the file is looked at first through an O_PATH handle. */

@@ -28,12 +28,22 @@ void process_note_exec(struct process *process);
 /* Whether hotwalk is allowed to read its memory. */
 bool process_is_readable(const struct process *process);
 /* The numbers of fields in /proc/PID/stat */
-enum stat_field { STAT_PARENT = 4, STAT_THREADS = 20, STAT_START_TIME = 22 };
+enum stat_field {
+    STAT_PARENT = 4,
+    STAT_USER_TIME = 14,
+    STAT_CHILDREN_SYSTEM_TIME = 17,
+    STAT_THREADS = 20,
+    STAT_START_TIME = 22
+};
 uint64_t process_read_stat(const struct process *process, enum stat_field wanted);
+/* The kernel's short name for its program, for the caller to free; empty if it is gone. */
+char *process_read_name(const struct process *process);
 /* Its pid in its own namespace; 0 if it is gone. */
 pid_t process_read_inner_pid(const struct process *process);
 /* Returns a descriptor for that namespace, or -1. */
 int process_open_pid_namespace(const struct process *process);
+/* The nanoseconds that it has spent on CPUs, with those of the children that it has waited for. */
+uint64_t process_cpu_time(const struct process *process);
 /* Nanoseconds since it started. */
 uint64_t process_age(const struct process *process);
 

@@ -86,9 +86,10 @@ struct recording *recording_new(struct profile *profile, const struct recording_
         recording_free(recording);
         return NULL;
     }
-    recording->targets =
-        target_set_new(profile, recording->programs, &recording->events.context.probes, &options->targets,
-                       &(struct target_handlers){attach, detach, recording});
+    struct target_options for_targets = options->targets;
+    for_targets.needs_private_symbols = recording->events.context.needs_private_symbols;
+    recording->targets = target_set_new(profile, recording->programs, &recording->events.context.probes,
+                                        &for_targets, &(struct target_handlers){attach, detach, recording});
     return recording;
 }
 
@@ -219,6 +220,11 @@ size_t recording_count_jvms(const struct recording *recording)
     for (size_t i = 0; i < target_set_count(recording->targets); i++)
         count += target_jvm(target_set_at(recording->targets, i)) != NULL;
     return count;
+}
+
+bool recording_has_had_several_jvms(const struct recording *recording)
+{
+    return target_set_count_jvms_ever(recording->targets) > 1;
 }
 
 static const char *name_kernel_function(void *programs, uint64_t address)

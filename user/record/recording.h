@@ -30,6 +30,8 @@ enum recording_state { RECORDING_RUNS, RECORDING_INTERRUPTED, RECORDING_TARGETS_
 /* Records until the deadline, or until `interrupt_fd` is readable. */
 enum recording_state recording_run(struct recording *recording, uint64_t deadline, int interrupt_fd);
 size_t recording_count_jvms(const struct recording *recording);
+/* At once or one after the other. Its stacks then need frames that tell the processes apart. */
+bool recording_has_had_several_jvms(const struct recording *recording);
 
 /* Brings the profile up to this instant, so that it can be written. The next call must be to
  * recording_rotate.

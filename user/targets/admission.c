@@ -29,8 +29,8 @@ struct target *admit_process(pid_t pid, struct profile *profile, const struct ta
 int admission_refuse_jvm(pid_t pid, const char *problem)
 {
     return log_failure(ENOTSUP,
-                       "process %d is not a HotSpot JVM that hotwalk understands: %s; use OpenJDK 8 to 25",
-                       pid, problem);
+                       "process %d is not a HotSpot JVM that hotwalk understands: %s; use OpenJDK 8 to %d",
+                       pid, problem, NEWEST_KNOWN_JDK);
 }
 
 static bool may_still_become_jvm(struct process *process)

@@ -19,11 +19,12 @@ static const char *pattern_of(const struct probe *probe)
 
 int probes_refuse_stripped(const char *event, pid_t pid)
 {
-    return log_failure(ENOTSUP,
-                       "-e %s needs symbols that the " JVM_LIBRARY
-                       " of process %d lacks; install its debug info "
-                       "(on Debian, openjdk-N-dbg), or use a JDK that keeps its symbols",
-                       event, pid);
+    return log_failure(
+        ENOTSUP,
+        "-e %s needs symbols that the " JVM_LIBRARY
+        " of process %d lacks, and that hotwalk could not find in its code; install its debug info, "
+        "or use a JDK that keeps its symbols",
+        event, pid);
 }
 
 static int refuse_lookup(const struct probe *probe, const char *library, pid_t pid, int error)
@@ -44,6 +45,17 @@ static int refuse_lookup(const struct probe *probe, const char *library, pid_t p
                        library, pid, pattern_of(probe));
 }
 
+static void warn_if_interposed(const struct probe *probe, struct target *target, const char *library)
+{
+    const char *other = libraries_find_interposer(target_libraries(target), library, pattern_of(probe));
+
+    if (other)
+        log_line("process %d uses the %s of %s in place of that of %s, so -e %s will see few calls or none; "
+                 "use -e %s:%s",
+                 target_pid(target), pattern_of(probe), other, library, probe->event, other,
+                 pattern_of(probe));
+}
+
 /* Returns -EAGAIN if it is to be tried again. */
 static int find_function(const struct probe *probe, struct target *target, bool is_last_chance,
                          struct code_place *place)
@@ -55,6 +67,8 @@ static int find_function(const struct probe *probe, struct target *target, bool 
         error = error == -ENOENT && !is_last_chance
                     ? -EAGAIN
                     : refuse_lookup(probe, library, target_pid(target), error);
+    else if (probe->is_named_by_user)
+        warn_if_interposed(probe, target, library);
     free(library);
     return error;
 }

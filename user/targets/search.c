@@ -23,10 +23,15 @@ static bool has_pid(const pid_list *sorted, pid_t pid)
     return sorted->count && bsearch(&pid, sorted->items, sorted->count, sizeof(pid), compare_pids);
 }
 
+static bool is_wanted(const struct search *search, pid_t pid)
+{
+    return search->scope == SEARCH_ALL || has_pid(&search->members, pid) ||
+           (search->ancestor && discover_descends_from(pid, search->ancestor));
+}
+
 static void look_at(const struct search *search, pid_t pid)
 {
-    if ((search->scope != SEARCH_DESCENDANTS || discover_descends_from(pid, search->ancestor)) &&
-        (search->scope != SEARCH_CGROUP || has_pid(&search->members, pid)) && discover_is_own_jvm(pid))
+    if (is_wanted(search, pid) && discover_is_own_jvm(pid))
         search->handlers.find(search->handlers.context, pid);
 }
 
@@ -42,7 +47,7 @@ static void sweep(struct search *search, uint64_t now)
         discover_processes(&search->members);
     vector_sort(&search->members, compare_pids);
     vector_for_each (pid, &before)
-        if (!has_pid(&search->members, *pid))
+        if (!is_wanted(search, *pid))
             search->handlers.lose(search->handlers.context, *pid);
     vector_for_each (pid, &search->members)
         if (!has_pid(&before, *pid))

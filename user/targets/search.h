@@ -5,7 +5,7 @@
 
 #include "process/discover.h"
 
-enum search_scope { SEARCH_NONE, SEARCH_DESCENDANTS, SEARCH_CGROUP, SEARCH_ALL };
+enum search_scope { SEARCH_NONE, SEARCH_CGROUP, SEARCH_ALL };
 
 struct search_handlers {
     /* The pid may be one that has been found before. */
@@ -17,7 +17,7 @@ struct search_handlers {
 
 struct search {
     enum search_scope scope;
-    pid_t ancestor;
+    pid_t ancestor; /* its descendants are taken too, whatever the scope; 0 if there is none */
     int group;
     struct search_handlers handlers;
 
@@ -25,6 +25,11 @@ struct search {
     pid_list members; /* of the group at the last look, sorted */
     uint64_t swept_at;
 };
+
+static inline bool search_is_on(const struct search *search)
+{
+    return search->scope != SEARCH_NONE || search->ancestor;
+}
 
 /* A process has started a thread. */
 void search_note_candidate(struct search *search, pid_t pid);

@@ -3,9 +3,12 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "hotspot/layout_check.h"
+#include "hotspot/stripped.h"
 #include "process/cgroup.h"
 #include "targets/budget.h"
 #include "targets/config.h"
+#include "targets/main_class.h"
 #include "targets/precise.h"
 #include "targets/thread_names.h"
 
@@ -15,6 +18,8 @@ enum {
     START_UP_MS = 3000,
     SHORT_LIFE_MS = 250,
     MAX_SLOT_SEARCHES = 64,
+    NAMING_PERIOD_MS = 20,
+    NAMING_PATIENCE_SECONDS = 60,
 };
 
 struct target {
@@ -32,6 +37,7 @@ struct target {
     struct jvm *jvm;
     char problem[LAYOUT_PROBLEM_SIZE];
     uint64_t first_attempt_at, next_attempt_at; /* to understand the JVM */
+    uint64_t next_naming_at;                    /* 0: the name stands */
     struct walker walker;
     struct precise precise;
     struct thread_names thread_names;
@@ -56,7 +62,7 @@ static void begin_program(struct target *target)
     target->jvm = NULL;
     begin_walker(target);
     target->slot_searches = 0;
-    target->first_attempt_at = target->next_attempt_at = target->prepared_at = 0;
+    target->first_attempt_at = target->next_attempt_at = target->next_naming_at = target->prepared_at = 0;
     target->program_number++;
     target->config =
         (struct target_config){.flags = WAKE_ON_EVERY_SAMPLE, .admitted_at = target->config.admitted_at};
@@ -186,18 +192,43 @@ static void update_flags(struct target *target)
     target->config.flags = flags;
 }
 
+/* The class that a native launcher starts may not have been loaded yet. It is sought again after twice the
+ * time. */
+static void name_process(struct target *target)
+{
+    uint64_t now = clock_now(), wait = now - target->first_attempt_at + NAMING_PERIOD_MS * MILLISECOND;
+    char *name = main_class_of(target->jvm, &target->process);
+
+    target->next_naming_at = name || wait > NAMING_PATIENCE_SECONDS * SECOND ? 0 : now + wait;
+    name = name ? name : process_read_name(&target->process);
+    profile_rename_process(target->profile, target->label, name);
+    free(name);
+}
+
 static void note_start(struct target *target)
 {
-    char *name = jvm_read_main(target->jvm);
-
-    profile_rename_process(target->profile, target->label, name ? name : "");
-    free(name);
+    name_process(target);
     if (target->options.is_precise)
         precise_acquire(&target->precise, &target->process, target->jvm);
     target_config_describe(&target->config, target->jvm);
     if (target->options.follows_locks)
         target_config_describe_locks(&target->config.locks, target->jvm);
     target->has_new_config = true;
+}
+
+static void attach_jvm(struct target *target)
+{
+    struct library *libjvm = libraries_open_jvm(target->libraries);
+
+    if (libjvm && target->options.needs_private_symbols)
+        stripped_recover_symbols(libjvm);
+    target->jvm = jvm_attach(ARCH_HOST, &target->process.memory, libraries_natives(target->libraries),
+                             &target->profile->names, target->problem);
+    if (target->jvm && !layout_check(target->jvm, target->problem)) {
+        jvm_free(target->jvm);
+        target->jvm = NULL;
+    }
+    walker_set_jvm(&target->walker, target->jvm);
 }
 
 bool target_find_jvm(struct target *target)
@@ -209,9 +240,7 @@ bool target_find_jvm(struct target *target)
         jvm_follow_start(target->jvm);
     } else if (now >= target->next_attempt_at && libraries_have_jvm(target->libraries)) {
         target->first_attempt_at = target->first_attempt_at ? target->first_attempt_at : now;
-        target->jvm = jvm_attach(ARCH_HOST, &target->process.memory, libraries_natives(target->libraries),
-                                 &target->profile->names, target->problem);
-        walker_set_jvm(&target->walker, target->jvm);
+        attach_jvm(target);
         /* The tables are filled in moments after the library is mapped. Ones that stay wrong are tried
          * rarely. */
         target->next_attempt_at = now + (now - target->began_at) / 16;
@@ -237,6 +266,8 @@ void target_prepare(struct target *target, const struct sample *sample)
         libraries_recheck(target->libraries);
         if (!target_has_started_jvm(target))
             target_find_jvm(target);
+        else if (target->next_naming_at && target->prepared_at >= target->next_naming_at)
+            name_process(target);
     }
     if (seeks_thread_slot(target) && !(sample->flags & SAMPLE_WITHOUT_STACK)) {
         target->slot_searches++;

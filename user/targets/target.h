@@ -13,6 +13,7 @@ struct target;
 struct target_options {
     struct elf_cache *elf_cache;
     bool follows_locks;
+    bool needs_private_symbols; /* of libjvm.so, so they are recovered if it is stripped */
     bool names_threads;
     bool notes_places; /* of Java frames, in the walker */
     bool is_precise;   /* set DebugNonSafepoints for as long as the recording runs */

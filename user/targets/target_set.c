@@ -31,7 +31,7 @@ struct target_set {
     VECTOR(struct member *) members;
     struct map by_pid;
     uint64_t added_count;
-    bool has_seen_jvm;
+    size_t ended_jvms;
     char problem[LAYOUT_PROBLEM_SIZE]; /* of the last JVM that was not understood */
 };
 
@@ -66,7 +66,7 @@ void target_set_remove(struct target_set *set, struct target *target)
     pid_t pid = target_pid(target);
     struct member *member = map_remove(&set->by_pid, (uint64_t)pid);
 
-    set->has_seen_jvm |= target_was_jvm(target);
+    set->ended_jvms += target_was_jvm(target);
     if (*target_problem(target))
         memcpy(set->problem, target_problem(target), sizeof(set->problem));
     if (set->is_sampling) {
@@ -144,15 +144,9 @@ int target_set_add_jvm(struct target_set *set, pid_t pid)
     return find_member(set, pid) || add(set, admit_jvm(pid, set->profile, &set->options), false) ? 0 : -ESRCH;
 }
 
-static void begin_search(struct target_set *set, enum search_scope scope)
-{
-    set->search.scope = scope;
-    programs_enable_candidates(set->programs);
-}
-
 int target_set_add_command(struct target_set *set, pid_t pid)
 {
-    begin_search(set, SEARCH_DESCENDANTS);
+    programs_enable_candidates(set->programs);
     set->search.ancestor = pid;
     return add(set, admit_process(pid, set->profile, &set->options), false) ? 0 : -ESRCH;
 }
@@ -168,7 +162,8 @@ int target_set_add_group(struct target_set *set, const char *path)
             ENOENT,
             "%s is no control group; give a directory under /sys/fs/cgroup, as /proc/PID/cgroup names it",
             path);
-    begin_search(set, path ? SEARCH_CGROUP : SEARCH_ALL);
+    programs_enable_candidates(set->programs);
+    set->search.scope = path ? SEARCH_CGROUP : SEARCH_ALL;
     return 0;
 }
 
@@ -295,21 +290,30 @@ uint64_t target_set_count_added(const struct target_set *set)
     return set->added_count;
 }
 
+size_t target_set_count_jvms_ever(const struct target_set *set)
+{
+    size_t count = set->ended_jvms;
+
+    vector_for_each (member, &set->members)
+        count += target_jvm((*member)->target) != NULL;
+    return count;
+}
+
 bool target_set_is_alive(const struct target_set *set)
 {
-    if (set->search.scope == SEARCH_DESCENDANTS)
+    if (set->search.ancestor)
         return find_member(set, set->search.ancestor);
-    return set->members.count || set->search.scope != SEARCH_NONE;
+    return set->members.count || search_is_on(&set->search);
 }
 
 bool target_set_adds_probes_later(const struct target_set *set)
 {
-    return set->probes->count && set->search.scope != SEARCH_NONE;
+    return set->probes->count && search_is_on(&set->search);
 }
 
 int target_set_require_jvm(const struct target_set *set)
 {
-    if (set->has_seen_jvm || set->search.scope != SEARCH_DESCENDANTS)
+    if (set->ended_jvms || !set->search.ancestor)
         return 0;
     if (*set->problem)
         return admission_refuse_jvm(set->search.ancestor, set->problem);
@@ -319,5 +323,5 @@ int target_set_require_jvm(const struct target_set *set)
 
 int target_set_require_all_probes(const struct target_set *set)
 {
-    return set->has_seen_jvm ? probes_require_all_set(set->probes) : 0;
+    return set->ended_jvms ? probes_require_all_set(set->probes) : 0;
 }

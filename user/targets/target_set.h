@@ -25,7 +25,8 @@ void target_set_free(struct target_set *set);
 
 /* Adds a process that must be a JVM that hotwalk understands. */
 int target_set_add_jvm(struct target_set *set, pid_t pid);
-/* Adds a process that is about to run a command, and from then on the JVMs among its descendants. */
+/* Adds a process that is about to run a command, and from then on the JVMs among its descendants. The set
+ * then lives as long as that process, also if it has a group. */
 int target_set_add_command(struct target_set *set, pid_t pid);
 /* Adds the JVMs of a control group, or with NULL all that can be seen, now and as they start. */
 int target_set_add_group(struct target_set *set, const char *path);
@@ -56,6 +57,8 @@ struct target *target_set_find(const struct target_set *set, pid_t pid);
 struct target *target_set_prepare(struct target_set *set, const struct sample *sample);
 /* Grows with each target that is added. */
 uint64_t target_set_count_added(const struct target_set *set);
+/* With those that have ended. */
+size_t target_set_count_jvms_ever(const struct target_set *set);
 /* Whether there is a target to wait for, now or later. */
 bool target_set_is_alive(const struct target_set *set);
 /* Whether probes may have to be set after the start, for JVMs that are not there yet. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "process/cgroup.h"
+#include "targets/main_class.h"
 #include "tui/screen.h"
 
 enum { LINES_AROUND_LIST = 4 };
@@ -20,16 +21,18 @@ static void add_choice(choice_list *choices, pid_t pid)
 {
     char container[CONTAINER_ID_LENGTH + 1];
     struct process process;
+    char *name = main_class_find(pid);
 
-    if (!discover_is_own_jvm(pid) || process_open(&process, pid))
+    if (!name || process_open(&process, pid)) {
+        free(name);
         return;
-    char *name = discover_read_main(pid);
+    }
     uint64_t minutes = process_age(&process) / (60 * SECOND);
     cgroup_read_container_id(&process, container);
     vector_push(choices,
                 (struct choice){pid, alloc_printf("%8d %8" PRIu64 " %5" PRIu64 ":%02" PRIu64 "  %-12.12s  %s",
                                                   pid, process_read_stat(&process, STAT_THREADS),
-                                                  minutes / 60, minutes % 60, container, name ? name : "")});
+                                                  minutes / 60, minutes % 60, container, name)});
     free(name);
     process_close(&process);
 }

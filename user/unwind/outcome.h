@@ -17,6 +17,7 @@ enum outcome {
     WALK_TOO_COSTLY,
     WALK_INCOMPLETE,
     WALK_RETURN_PROBED,
+    WALK_JAOTC,
     OUTCOME_COUNT,
 };
 
@@ -37,6 +38,7 @@ static inline const char *outcome_name(enum outcome outcome)
         [WALK_TOO_COSTLY] = "too costly",
         [WALK_INCOMPLETE] = "incomplete snapshot",
         [WALK_RETURN_PROBED] = "return probe",
+        [WALK_JAOTC] = "jaotc code",
     };
     return names[outcome];
 }

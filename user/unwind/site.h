@@ -17,6 +17,7 @@ enum site_kind {
     SITE_SIGNAL_RETURN,
     SITE_CONTINUATION_STUB,  /* the return barrier over frozen frames, or the code that thaws them */
     SITE_CONTINUATION_ENTRY, /* a return to enterSpecial */
+    SITE_JAOTC,              /* Java code in a library, whose frames are not decoded */
     SITE_ROOT,
 };
 
@@ -31,6 +32,7 @@ struct site {
     bool is_coarse : 1;
     bool is_guess : 1; /* its rules are possibilities, of which the sender's checks pick one */
     bool starts_threads : 1;
+    bool lacks_table : 1; /* native code whose rule, if it has one, was traced */
     uint16_t frame_count;
     struct site_details *details; /* NULL for most sites in compiled methods */
     struct site *next;            /* of the same blob, or in native code */

@@ -134,6 +134,20 @@ static void trace(struct site_draft *draft, struct blob *blob)
         draft->site->kind = SITE_FIXED_FRAME;
 }
 
+/* From JDK 26 the deoptimization handler's entry is its last instruction, which jumps back to its start. */
+static bool is_in_handlers(struct site_draft *draft, struct blob *blob)
+{
+    uint64_t entry = blob->deopt_handlers[0];
+    struct instruction jump;
+
+    if (draft->pc >= blob->handlers || draft->pc < blob->stubs || !blob_holds(blob, entry))
+        return draft->pc >= blob->handlers;
+    const uint8_t *code = blob_code(&draft->jvm->vm, blob);
+    return code &&
+           draft->arch->decode(code + (entry - blob->code_start), blob->code_end - entry, entry, &jump) &&
+           jump.flow == FLOW_JUMP && jump.target >= blob->stubs && jump.target <= draft->pc;
+}
+
 /* On its way to the deoptimization blob the handler makes a return address, which x86-64 pushes. */
 static uint32_t pushed_by_deopt_handler(struct site_draft *draft, struct blob *blob)
 {
@@ -201,7 +215,7 @@ bool site_resolve_method(struct site_draft *draft, struct blob *blob)
     }
 
     /* The exception and deoptimization handlers run on the method's frame, and hand it over as it is. */
-    if (pc >= blob->handlers) {
+    if (is_in_handlers(draft, blob)) {
         site->kind = SITE_FIXED_FRAME;
         site->frame_size += pushed_by_deopt_handler(draft, blob);
         return add_own_frame(draft, blob);

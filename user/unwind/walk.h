@@ -1,6 +1,6 @@
-/* The steps of a walk are spread over walker.c and the walk_*.c files, for Java frames, virtual threads and
- * uprobes. This header holds the state of one walk, which they share, and declares their steps. Code outside
- * the unwinder uses walker.h. */
+/* The steps of a walk are spread over walker.c and the walk_*.c files, for Java frames, virtual threads,
+ * roots and uprobes. This header holds the state of one walk, which they share, and declares their steps.
+ * Code outside the unwinder uses walker.h. */
 #pragma once
 
 #include "arch/sender.h"
@@ -74,6 +74,10 @@ enum outcome walk_step_deoptimized_frame(struct walk *walk);
  * fails. */
 const struct site *walk_original_site(struct walk *walk, struct frame_memory *memory,
                                       const struct site *site);
+
+/* walk_root.c */
+/* If the stack ends at this native site, adds its last frames and returns true. */
+bool walk_add_root(struct walk *walk, const struct site *site);
 
 /* walk_uprobes.c */
 /* Corrects the top frame's registers if the kernel is handling a uprobe's breakpoint there. */

@@ -4,7 +4,6 @@
 
 /* Each step but a few near the top moves up the stack, so these only bound what corrupt data can do. */
 enum { MAX_STEPS = 1 << 17, MAX_FRAMES = 1 << 19, MAX_STEPS_IN_PLACE = 4 };
-enum { ENTRY_POINT_FRAME_SIZE = 32 };
 
 void walker_init(struct walker *walker, const struct arch *arch, struct memory *memory,
                  struct natives *natives, struct names *names)
@@ -222,26 +221,6 @@ static enum outcome step(struct walk *walk, const struct site *site)
     return site->kind == SITE_SIGNAL_RETURN ? step_signal_return(walk, site) : step_by_rule(walk, site);
 }
 
-/* A new thread leaves clone with a result of 0 and nothing on its stack. */
-static inline bool is_new_thread(const struct walk *walk, const struct site *site)
-{
-    return site->starts_threads && walk->callee == CALLEE_NONE && !walk_register(walk, walk->arch->result);
-}
-
-/* A program's entry point may have no unwind table, but nothing lies above it. */
-static inline bool is_at_stack_top(const struct walk *walk, const struct site *site)
-{
-    return walk->snapshot->stack_top - walk_sp(walk) <=
-           (site->details->rule_count ? 0 : ENTRY_POINT_FRAME_SIZE);
-}
-
-static bool is_root(const struct walk *walk, const struct site *site)
-{
-    if (site->blob)
-        return false;
-    return site->kind == SITE_ROOT || is_new_thread(walk, site) || is_at_stack_top(walk, site);
-}
-
 static inline bool has_passed_anchor(const struct walk *walk)
 {
     return walk->anchor.sp < walk->floor || walk->anchor.sp < walk_sp(walk);
@@ -259,14 +238,16 @@ static enum outcome walk_on(struct walk *walk)
 
         if (!site)
             return WALK_UNKNOWN_CODE;
+        if (site->kind == SITE_JAOTC) {
+            walk_add_frames(walk, site->frames, site->frame_count);
+            return WALK_JAOTC;
+        }
         if (walk->callee == CALLEE_JAVA && !site->is_java_return)
             return WALK_BAD_SENDER;
         if (!site->blob && site->details->known_since > walk->snapshot->time)
             return WALK_STALE;
-        if (is_root(walk, site)) {
-            walk_add_frames(walk, site->frames, site->frame_count);
+        if (!site->blob && walk_add_root(walk, site))
             return walk->anchor.sp ? WALK_BAD_SENDER : WALK_WHOLE;
-        }
 
         walk->memory.ran_off_stack = false;
         enum outcome outcome = step(walk, site);
