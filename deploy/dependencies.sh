@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for each named purpose: build, demo, test, accuracy, weights, static, deb, image, deploy, fuzz, vm or lint. Knows Debian and its relatives.
+# Installs what is missing for each named purpose: build, demo, test, jvms, accuracy, weights, static, deb, image, deploy, fuzz, vm or lint. Knows Debian and its relatives.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -100,6 +100,10 @@ for purpose; do
         install_jdks
         install_node_modules
         ;;
+    jvms)
+        install_packages default-jdk-headless gradle jsvc libcommons-daemon-java libjemalloc2 libtcmalloc-minimal4 llvm
+        install_spring
+        ;;
     accuracy)
         install_packages libh2-java
         install_spring
@@ -131,7 +135,7 @@ for purpose; do
         install_packages clang-format clang-tidy shellcheck black flake8
         ;;
     *)
-        echo "usage: $0 build|demo|test|accuracy|weights|static|deb|image|deploy|fuzz|vm|lint..." >&2
+        echo "usage: $0 build|demo|test|jvms|accuracy|weights|static|deb|image|deploy|fuzz|vm|lint..." >&2
         exit 2
         ;;
     esac

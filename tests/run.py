@@ -1,4 +1,4 @@
-"""Runs the tests whose names contain any of the arguments, or all of them. --deploy takes those of the packages."""
+"""Runs the tests whose names contain any of the arguments, or all of them. --deploy and --jvms take other suites."""
 
 import multiprocessing
 import os
@@ -10,8 +10,11 @@ from support import jdks, margins, suite
 
 LANES = 3
 LONGEST_TEST = 300  # seconds
-PATTERNS = [argument for argument in sys.argv[1:] if argument != "--deploy"]
-TESTS = suite.chosen(suite.discover("deployed.py" if "--deploy" in sys.argv else "test_*.py"), PATTERNS)
+SUITES = {"--deploy": "deployed.py", "--jvms": "real_*.py"}
+PATTERNS = [argument for argument in sys.argv[1:] if argument not in SUITES]
+TESTS = suite.chosen(
+    suite.discover(*(SUITES[argument] for argument in sys.argv if argument in SUITES)), PATTERNS
+)
 
 
 def give_up(*_):

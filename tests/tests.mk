@@ -14,12 +14,17 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(TEST_BUILD)/fuzz/%,$(wildcard tests/fuzz/
 FUZZED_SOURCES := tests/replay/fixture.c $(filter-out $(foreach part,agent cli dump record tui,user/$(part)/%),$(SOURCES))
 JAVA_SOURCES := $(wildcard tests/workloads/*.java tests/workloads/*/*.java tests/tools/*.java)
 
-.PHONY: test test-deploy fuzz test-vm guest-programs test-programs workloads bench accuracy leaf-weights fixtures lint format
+.PHONY: test test-jvms test-deploy fuzz test-vm guest-programs test-programs workloads bench accuracy leaf-weights fixtures lint format
 
 test:
 	@deploy/dependencies.sh build test
 	@$(MAKE) -s -j$(shell nproc) test-programs
 	@$(PYTHON) tests/run.py $(TESTS)
+
+test-jvms:
+	@deploy/dependencies.sh build test jvms
+	@$(MAKE) -s -j$(shell nproc) test-programs $(TEST_BUILD)/recover-symbols
+	@$(PYTHON) tests/run.py --jvms $(TESTS)
 
 test-deploy:
 	@deploy/dependencies.sh build test static deb deploy
@@ -83,7 +88,7 @@ format:
 	@$(PRETTIER) --write $(FORMATTED_BY_PRETTIER)
 
 workloads: $(BUILD)/hotwalk $(TEST_BUILD)/classes/.built $(NATIVE_WORKLOADS)
-test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture $(addprefix $(TEST_BUILD)/,native/stand_in native/musl_threads native/musl_calls find-slot judge-leaves recover-symbols)
+test-programs: workloads $(UNIT_TESTS) $(TEST_BUILD)/replay-fixture $(addprefix $(TEST_BUILD)/,native/stand_in native/musl_threads native/musl_calls find-slot judge-leaves)
 
 $(TEST_BUILD)/classes/.built: $(JAVA_SOURCES) tests/support/workloads.py
 	$(PYTHON) -m support.workloads

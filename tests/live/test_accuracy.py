@@ -25,28 +25,34 @@ def stop(process):
     os.waitpid(process.pid, os.WUNTRACED)
 
 
+def check_accuracy_suite(test, jdk, command):
+    """`command` gives a workload's. Returns the sum of the profiles."""
+    suite, text = workloads.accuracy_suite(jdk.version), ""
+    for name, workload in suite.items():
+        with running.started(command(workload)) as jvm:
+            profile = running.record_enough("", 2000, "--all-frames", "--lines", jvm.pid, interval_us=250)
+        test.assertGreater(profile.stats["samples"], 1000, name)
+        test.assertLessEqual(
+            profile.stats["broken"], 0.005 * profile.stats["samples"], f"{name}: {profile.messages}"
+        )
+        test.assertEqual(profile.count(), profile.stats["samples"], name)
+        text += profile.text
+
+    verdict = running.check_stacks(
+        text, jdk.home, [jar for workload in suite.values() for jar in workload.jars]
+    )
+    test.assertEqual(verdict["impossible"], 0, verdict)
+    test.assertLessEqual(verdict["broken"], 0.0005 * verdict["samples"], verdict)
+    test.assertGreater(verdict["java"], 0.3 * verdict["samples"], verdict)
+    test.assertGreater(verdict["edges_with_line"], 0.99 * verdict["edges"], verdict)
+    return running.Profile(text, {})
+
+
 class Accuracy(unittest.TestCase):
     @each(jdks.LONG_TERM)
     def test_real_programs_and_microbenchmarks_on_jdk(self, version):
-        jdk, suite = jdks.get(version), workloads.accuracy_suite(version)
-        text = ""
-        for name, workload in suite.items():
-            with running.started(workload.command(jdk)) as jvm:
-                profile = running.record_enough("", 2000, "--all-frames", "--lines", jvm.pid, interval_us=250)
-            self.assertGreater(profile.stats["samples"], 1000, name)
-            self.assertLessEqual(
-                profile.stats["broken"], 0.005 * profile.stats["samples"], f"{name}: {profile.messages}"
-            )
-            self.assertEqual(profile.count(), profile.stats["samples"], name)
-            text += profile.text
-
-        verdict = running.check_stacks(
-            text, jdk.home, [jar for workload in suite.values() for jar in workload.jars]
-        )
-        self.assertEqual(verdict["impossible"], 0, verdict)
-        self.assertLessEqual(verdict["broken"], 0.0005 * verdict["samples"], verdict)
-        self.assertGreater(verdict["java"], 0.3 * verdict["samples"], verdict)
-        self.assertGreater(verdict["edges_with_line"], 0.99 * verdict["edges"], verdict)
+        jdk = jdks.get(version)
+        check_accuracy_suite(self, jdk, lambda workload: workload.command(jdk))
 
     def assert_matches_own_trace(self, jdk, depth, *options, kinds=()):
         with running.started(
@@ -83,19 +89,19 @@ class Accuracy(unittest.TestCase):
     def test_3000_frames_deep(self, *options):
         self.assert_matches_own_trace(jdks.usual(), 3000, *options)
 
+    def profile_interpreted(self, depth):
+        with running.started(simple("Known", depth).command(jdks.usual(), "-Xint", "-Xss8m")) as jvm:
+            return running.record_enough(r"Known\.spin", 20, jvm.pid, interval_us=10000)
+
     def test_a_stack_of_nearly_1_mib_is_whole(self):
         # An interpreted frame of Known.descend takes 96 bytes or more.
-        profile = running.profile(
-            simple("Known", 9000).command(jdks.usual(), "-Xint", "-Xss8m"), interval_us=10000
-        )
+        profile = self.profile_interpreted(9000)
         self.assertGreater(
             profile.share(r"^Known\.main;(Known\.descend;){9001}Known\.locked", among="Known.spin"), 0.99
         )
 
     def test_a_deeper_stack_keeps_its_top(self):
-        profile = running.profile(
-            simple("Known", 30000).command(jdks.usual(), "-Xint", "-Xss8m"), interval_us=10000
-        )
+        profile = self.profile_interpreted(30000)
         self.assertEqual(
             profile.share(r"^\[truncated\];(Known\.descend;){7000,}Known\.locked", among="Known.spin"), 1
         )

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import unittest
 
-from live.test_jvm_setups import altered_copy
+from live.test_jvm_setups import stripped_copy
 from support import jdks, running
 from support.cases import each
 from support.workloads import FULL_EXCEPTIONS, Workload, simple
@@ -30,9 +30,8 @@ class Exceptions(unittest.TestCase):
         with running.started(command) as jvm:
             profile = running.record("-e", "exception", "--lines", jvm.pid, seconds=0.7, interval_us=None)
         self.assertEqual(len(jvm.preamble), 10)
-        self.assertEqual(
-            {";".join(frames) for frames, _ in profile.stacks}, set(jvm.preamble), profile.messages
-        )
+        own = {re.sub(r"(?<=GeneratedMethodAccessor)\d+", "", trace) for trace in jvm.preamble}
+        self.assertEqual({";".join(frames) for frames, _ in profile.stacks}, own, profile.messages)
 
     @each({**{version: (version,) for version in FIVE}, **HEAPS})
     def test_stacks_equal_the_jvms_own_on_jdk(self, version, *options):
@@ -233,9 +232,14 @@ class Probes(unittest.TestCase):
         self.assertEqual(verdict["impossible"], 0, verdict)
         self.assertLessEqual(verdict["broken"], 0.002 * verdict["samples"], verdict)
 
-    def test_a_stripped_jvm_is_refused_only_for_what_needs_symbols(self):
-        with altered_copy(jdks.usual()) as jdk:
-            subprocess.run(["strip", jdk.libjvm], check=True)
+    def test_a_stripped_jvm_that_is_unlike_others_is_refused_only_for_what_needs_symbols(self):
+        with stripped_copy(jdks.usual()) as jdk:
+            code = jdk.libjvm.read_bytes()
+            jdk.libjvm.write_bytes(
+                code.replace(b"Java heap space\0", b"Java heap SPACE\0").replace(
+                    b"not at safepoint\0", b"NOT at safepoint\0"
+                )
+            )
             with running.started(simple("Throws").command(jdk)) as jvm:
                 for event in ("alloc", "safepoint"):
                     result = running.hotwalk("-e", event, jvm.pid)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import secrets
+import shlex
 import signal
 import subprocess
 import time
@@ -11,9 +12,10 @@ from pathlib import Path
 
 from live.test_command_line import WithJvm
 from support import jdks, running
+from support.cases import each
 from support.namespace import Namespace
 from support.paths import BUILD, CLASSES, NATIVE
-from support.workloads import simple
+from support.workloads import LIFETIME, Workload, simple
 
 
 class WithNamespace(WithJvm):
@@ -138,7 +140,79 @@ class Hosts(WithNamespace):
             )
 
 
+class Commands(WithNamespace):
+    def record(self, *arguments):
+        return running.record(*arguments, seconds=None, prefix=self.namespace.prefix)
+
+    def test_several_jvms_have_process_frames_and_one_has_none(self):
+        java = shlex.join(map(str, Workload(("Calls", "10", "200000")).command(jdks.usual())))
+        several = self.record("--", "sh", "-c", f"{java}; {java}; true")
+        self.assertEqual(len({frames[0] for frames, _ in several.stacks if "Calls.read" in frames}), 2)
+        self.assertEqual(several.share(r"^\[Calls pid=\d+", among=r"Calls\.read"), 1)
+        self.assertEqual(self.record("--", "sh", "-c", f"{java}; true").count(r"^\[\w* ?pid="), 0)
+
+    def test_a_client_that_leaves_the_work_to_an_older_jvm(self):
+        _, inner = self.namespace.start(simple("Known").command(jdks.usual()))
+        client = (
+            "--",
+            "sh",
+            "-c",
+            f"until [ $(cut -d' ' -f14 /proc/{inner}/stat) -gt ${{end:=$(($(cut -d' ' -f14 /proc/{inner}/stat) + 40))}} ]; do sleep 0.1; done; exit 3",
+        )
+        result = running.hotwalk(*client, prefix=self.namespace.prefix)
+        self.assertRegex(
+            result.stderr,
+            rf"another JVM .*: Known, pid {inner}, took .* add --all-jvms\n.*ran no HotSpot JVM",
+        )
+        result = running.hotwalk(
+            "--all-jvms", "-o", "collapsed", "-f", "-", *client, prefix=self.namespace.prefix
+        )
+        self.assertEqual(result.returncode, 3)
+        self.assertGreater(
+            running.Profile(result.stdout, {}).count(rf"^\[Known pid={inner}\b.*Known\.spin"), 10
+        )
+        self.assertNotIn("another JVM", result.stderr)
+
+
+class Launchers(WithNamespace):
+    def assert_found(self, name):
+        result = running.hotwalk("-d", "0.1", name, prefix=self.namespace.prefix)
+        self.assertRegex(result.stdout, rf"\ACPU profile of {name}, pid ", result.stderr)
+
+    def embedding(self, version, seconds):
+        return [NATIVE / "embed", jdks.get(version).libjvm, f"-Djava.class.path={CLASSES}", seconds]
+
+    @each({"its_main_class": (21, "Embedded"), "the_program_on_jdk_8": (8, "embed")})
+    def test_an_embedded_jvm_is_known_by(self, version, name):
+        outer, _ = self.namespace.start(self.embedding(version, LIFETIME))
+        running.wait_for_cpu_time(outer, 0.1)
+        self.assert_found(name)
+
+    def test_an_embedded_jvm_gets_its_name_once_the_class_is_loaded(self):
+        result = running.hotwalk("--", *self.embedding(25, "2"))
+        self.assertIn("CPU profile of Embedded, pid ", result.stdout)
+
+    def test_a_main_class_in_an_argument_file(self):
+        (self.directory / "arguments").write_text(f"-cp {CLASSES} Known\n")
+        self.namespace.start([jdks.usual().tool("java"), f"@{self.directory / 'arguments'}", LIFETIME])
+        self.assert_found("Known")
+
+
 class Musl(WithJvm):
+    def test_stacks_through_its_libc_are_whole(self):
+        """A command must run some JVM."""
+        script = f"{jdks.usual().tool('java')} -version; exec {NATIVE / 'musl_calls'} 3"
+        profile = running.record("--all-frames", "--", "sh", "-c", script, seconds=None)
+        in_libc = r"libc\.so\+0x[0-9a-f]+"
+        first, other = rf"^{in_libc};main;work;sort_words", rf"^{in_libc};{in_libc};work;sort_words"
+        self.assertEqual(profile.share(f"{first}|{other}", among=r"^[^[].*sort_words"), 1)
+        for root in (first, other):
+            for called in ("snprintf", "strtod", r"qsort\w*;.*compare"):
+                self.assertGreater(profile.count(f"{root};{called}"), 0)
+        self.assertGreater(
+            profile.share(r"^[^[]", among=rf"^(?!.*process exited).*({in_libc}|sort_words)"), 0.99
+        )
+
     def test_thread_layout(self):
         """No JDK for musl is packaged where the others come from, so a program stands in for one."""
         with running.started([NATIVE / "musl_threads"]) as process, open(

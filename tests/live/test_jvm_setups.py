@@ -1,7 +1,10 @@
 """JVMs as people run them."""
 
 import contextlib
+import itertools
+import os
 import shutil
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -46,6 +49,43 @@ def altered_copy(jdk):
         yield copy
 
 
+@contextlib.contextmanager
+def stripped_copy(jdk):
+    with altered_copy(jdk) as copy:
+        subprocess.run(["strip", copy.libjvm], check=True)
+        yield copy
+
+
+def read_symbols(library):
+    lines = subprocess.check_output(["nm", "--defined-only", library], text=True).splitlines()
+    return {name: int(address, 16) for address, _, name in map(str.split, lines)}
+
+
+@contextlib.contextmanager
+def variable_of(pid, jdk, symbol):
+    """Yields a descriptor for a running JVM's memory, and the variable's address."""
+    start = next(
+        line for line in Path(f"/proc/{pid}/maps").read_text().splitlines() if line.endswith("libjvm.so")
+    )
+    with open(f"/proc/{pid}/mem", "r+b", buffering=0) as memory:
+        yield memory.fileno(), int(start.split("-")[0], 16) + read_symbols(jdk.libjvm)[symbol]
+
+
+def set_version(pid, jdk, version):
+    with variable_of(pid, jdk, "_ZN19Abstract_VM_Version17_vm_major_versionE") as (memory, address):
+        os.pwrite(memory, struct.pack("<i", version), address)
+
+
+def shift_field(pid, jdk, owner, name):
+    """Has the VMStructs table, which the JVM itself never reads, give an offset that is 16 bytes off."""
+    entry, wanted = struct.Struct("<QQ16xQ8x"), [f"{text}\0".encode() for text in (owner, name)]
+    with variable_of(pid, jdk, "gHotSpotVMStructs") as (memory, address):
+        for at in itertools.count(*struct.unpack("<Q", os.pread(memory, 8, address)), entry.size):
+            *texts, offset = entry.unpack(os.pread(memory, entry.size, at))
+            if all(os.pread(memory, len(text), pointer) == text for text, pointer in zip(wanted, texts)):
+                return os.pwrite(memory, struct.pack("<Q", offset + 16), at + 32)
+
+
 def move_symbols(library, debug):
     subprocess.run(["objcopy", "--only-keep-debug", library, debug], check=True)
     link = ("--remove-section=.gnu_debuglink", f"--add-gnu-debuglink={debug}")
@@ -77,8 +117,7 @@ class Setups(unittest.TestCase):
 
     @each((8, 21))
     def test_stripped_libjvm_on_jdk(self, version):
-        with altered_copy(jdks.get(version)) as jdk:
-            subprocess.run(["strip", jdk.libjvm], check=True)
+        with stripped_copy(jdks.get(version)) as jdk:
             profile = running.profile(simple("Javac").command(jdk), "--all-frames", "--lines", seconds=1.5)
             self.assert_good(profile, jdk)
             self.assertGreater(profile.count(r";libjvm\.so\+0x[0-9a-f]+;"), 0)
@@ -113,3 +152,37 @@ class Setups(unittest.TestCase):
         self.assertRegex(
             result.stderr, r"\Ahotwalk: [^\n]* lack ConstantPool::_pool_holder; use OpenJDK[^\n]*\n\Z"
         )
+
+
+class NewerJdks(unittest.TestCase):
+    def test_one_whose_layout_holds_is_profiled(self):
+        jdk = jdks.get(27)
+        with running.started(simple("Known").command(jdk)) as jvm:
+            set_version(jvm.pid, jdk, 99)
+            profile = running.record_enough(r"Known\.spin", 20, jvm.pid, seconds=0.3)
+        self.assertGreater(profile.share(r"^Known\.main;", among=r"Known\.spin"), 0.99)
+
+    def assert_refused(self, jdk, field, alter=lambda pid: None):
+        with running.started(simple("Known").command(jdk)) as jvm:
+            set_version(jvm.pid, jdk, 99)
+            alter(jvm.pid)
+            result = running.hotwalk("-d", "1", jvm.pid)
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(
+            result.stderr, rf"\Ahotwalk: [^\n]* it is JDK 99, [^\n]*{field}[^\n]*; use OpenJDK 8 to 27\n\Z"
+        )
+
+    def test_one_that_encodes_numbers_in_another_way_is_refused(self):
+        self.assert_refused(jdks.get(17), "nmethod::_scopes_data_offset")
+
+    @each(
+        {
+            "anchor": ("JavaThread", "_anchor", "JavaThread::_thread_state"),
+            "class": ("JavaThread", "_threadObj", "JavaThread::_threadObj"),
+            "fields": ("InstanceKlass", "_fieldinfo_stream", "InstanceKlass::_fieldinfo_stream"),
+            "frames": ("ConstantPool", "_cache", "frame::interpreter_frame_method_offset"),
+        }
+    )
+    def test_one_with_a_misleading_table_is_refused_for_its(self, owner, name, field):
+        jdk = jdks.get(27)
+        self.assert_refused(jdk, field, lambda pid: shift_field(pid, jdk, owner, name))

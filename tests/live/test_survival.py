@@ -92,7 +92,7 @@ class HostileTargets(WithNamespace):
                 file.write(struct.pack("<Q", 24 << 27))
                 file.truncate(4 << 30)
             with running.started(simple("Known").command(jdk)) as jvm:
-                result = running.hotwalk("-d", "0.2", jvm.pid, prefix=("time", "-f", "%M KiB"))
+                result = running.hotwalk("-d", "0.5", "-i", "1ms", jvm.pid, prefix=("time", "-f", "%M KiB"))
         self.assertLess(int(result.stderr.split()[-2]), 300 << 10)
         self.assertRegex(result.stdout + result.stderr, r"Known\.spin|has no readable gHotSpotVMStructs")
 
@@ -162,10 +162,10 @@ class Mishaps(WithJvm):
     def test_a_closed_pipe(self):
         jvm = self.start()
         with running.recording(
-            "-o", "collapsed", "-f", "-", "-f", self.directory / "out", jvm.pid
+            "-i", "1ms", "-o", "collapsed", "-f", "-", "-f", self.directory / "out", jvm.pid
         ) as hotwalk:
             hotwalk.stdout.close()
-            time.sleep(0.2)
+            running.wait_for_cpu_time(jvm.pid, 0.1)
             self.assertIn("cannot write to standard output: Broken pipe", self.finish(hotwalk, 1))
         self.assertIn("Known.spin", (self.directory / "out").read_text())
         self.assertIsNone(jvm.poll())

@@ -13,7 +13,7 @@ import unittest
 from datetime import datetime
 from pathlib import Path
 
-from live.test_jvm_setups import altered_copy
+from live.test_jvm_setups import stripped_copy
 from support import jdks, perf, readers, running, truth
 from support.cases import each
 from support.workloads import Workload, simple
@@ -304,6 +304,5 @@ class States(unittest.TestCase):
         )
 
     def test_the_same_without_symbols(self):
-        with altered_copy(jdks.get(17)) as jdk:
-            subprocess.run(["strip", jdk.libjvm], check=True)
+        with stripped_copy(jdks.get(17)) as jdk:
             self.profile(jdk)

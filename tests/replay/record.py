@@ -14,7 +14,7 @@ from support.paths import NATIVE
 from vm import guest, images
 
 FIXTURES = Path(__file__).resolve().with_name("fixtures")
-VERSIONS = {"x86_64": (8, 17, 21, 25), "aarch64": (17, 21, 25)}
+VERSIONS = {"x86_64": (8, 17, 21, 25, 26, 27), "aarch64": (17, 21, 25, 26, 27)}
 
 # Each is a POSIX regular expression; record.c says what it is matched against.
 CASES = {

@@ -32,9 +32,12 @@ def version_of(home):
     return int(match[1]) if (match := re.search(r'version "(?:1\.)?(\d+)', result.stderr)) else None
 
 
-@functools.cache
 def at_home(home):
     return Jdk(version_of(home), home)
+
+
+def long_term_of(version):
+    return max(each for each in LONG_TERM if each <= version)
 
 
 @functools.cache
@@ -48,6 +51,8 @@ def found_on_host():
 
 
 in_guest = {}  # while the tests run in a virtual machine
+# It takes the place of the usual JDK, and of the last long-term one up to its version.
+substitute = at_home(Path(os.environ["JDK"])) if os.environ.get("JDK") else None
 
 
 def installed():
@@ -61,14 +66,9 @@ def lacking(what):
     raise unittest.SkipTest(f"{what} is missing")
 
 
-def substitute():
-    """The JDK whose home is in $JDK. It takes the place of the usual one, and of the last long-term one up to it."""
-    return (home := os.environ.get("JDK")) and at_home(Path(home))
-
-
 def get(version):
-    if (other := substitute()) and version == max(each for each in LONG_TERM if each <= other.version):
-        return other
+    if substitute and version == long_term_of(substitute.version):
+        return substitute
     return installed().get(version) or lacking(f"JDK {version}")
 
 
@@ -89,7 +89,7 @@ def newest():
 
 def usual():
     """For tests that do not depend on the version."""
-    return substitute() or installed().get(21) or newest()
+    return substitute or installed().get(21) or newest()
 
 
 if __name__ == "__main__":

@@ -94,6 +94,12 @@ def cpu_nanoseconds(pid):
     return time.clock_gettime_ns(clock.value)
 
 
+def wait_for_cpu_time(pid, seconds):
+    """On a busy machine a process may get none in a given time."""
+    end = cpu_nanoseconds(pid) + seconds * 1e9
+    wait_until(lambda: cpu_nanoseconds(pid) >= end, "it has run")
+
+
 def descend(pid, generations=1):
     """The only child of a process, or that one's."""
     for _ in range(generations):

@@ -73,12 +73,12 @@ def real_programs():
     }
 
 
-def compile_spring():
-    """Apart from the others, since only the benchmarks have its jars."""
+def compile_spring(name="SpringLoad", directory=CLASSES):
+    """Apart from the others, since `make test` does without its jars."""
     class_path = ":".join(map(str, SPRING))
-    source = WORKLOADS / "spring/SpringLoad.java"
+    source = WORKLOADS / f"spring/{name}.java"
     javac = jdks.newest().tool("javac")
-    subprocess.run([javac, "--release", "17", "-cp", class_path, "-d", CLASSES, source], check=True)
+    subprocess.run([javac, "--release", "17", "-cp", class_path, "-d", directory, source], check=True)
 
 
 def compile_all(*flags):

@@ -49,7 +49,7 @@ def own_kernel(image):
 
 
 def roots(arch):
-    """Debian 13's libraries sign their return addresses. Debian 12's JDK 17 runs on them too."""
+    """Debian 13's libraries sign their return addresses. Debian 12's JDK 17 and unstable's newest JDKs run on them too."""
     return (
         fetch(
             f"root-{arch}",
@@ -60,15 +60,23 @@ def roots(arch):
             "openjdk-25-jre-headless",
         ),
         fetch(f"jdk17-{arch}", "bookworm", arch, "openjdk-17-jre-headless", alone=True),
+        fetch(
+            f"newest-jdks-{arch}",
+            "sid",
+            arch,
+            "openjdk-26-jre-headless",
+            "openjdk-27-jre-headless",
+            alone=True,
+        ),
     )
 
 
 def guest_jdks(arch):
     """Their homes are links in the guest, so that a path means the same JDK on both sides."""
-    newer, older = roots(arch)
+    newer, older, newest = roots(arch)
     return {
         version: Jdk(version, root / f"usr/lib/jvm/java-{version}-openjdk-{DEBIAN_NAMES[arch]}")
-        for version, root in ((17, older), (21, newer), (25, newer))
+        for version, root in ((17, older), (21, newer), (25, newer), (26, newest), (27, newest))
     }
 
 

@@ -7,14 +7,14 @@ import platform
 import sys
 import traceback
 
-from support import suite
+from support import reruns, suite
 from vm import guest, images
 
 GUESTS = [f"{arch}-{version}" for arch in images.DEBIAN_NAMES for version in images.SUITES]
 LARGE_PAGES = "aarch64-6.12-16k"
 
 # What depends on the JDK and not on the kernel is left to `make test` on the host's own architecture.
-HOST_COVERS = ("jdk_17", "jdk_25", "signed_java_return_addresses")
+HOST_COVERS = ("jdk_17", "jdk_25", "jdk_26", "jdk_27", "signed_java_return_addresses")
 LIVE_TESTS = (
     "test_frames_and_lines_equal_the_jvms_own_on_jdk_21",
     "test_3000_frames_deep_interpreted",
@@ -37,6 +37,16 @@ LIVE_TESTS = (
     "test_all_is_well",
     "test_btf_from_a_file",
 )
+# These run again on the newest JDK, where the host has another architecture.
+ON_NEWEST_JDK = {
+    "guest_only.py": ("test_allocations_in_a_cycle", "test_locks_owners_and_safepoints"),
+    "test_*.py": (
+        "test_states_and_reasons_on_jdk_25",
+        "test_stacks_equal_the_jvms_own_on_jdk_25",
+        "test_virtual_threads_are_whole_25",
+        "test_json",
+    ),
+}
 
 
 def run_guest(kernel, patterns, results):
@@ -47,6 +57,8 @@ def run_guest(kernel, patterns, results):
         if kernel.arch != platform.machine() or not test.id().endswith(HOST_COVERS)
     ]
     try:
+        for files, methods in ON_NEWEST_JDK.items() if kernel.arch != platform.machine() else ():
+            own += reruns.on_jdk("jdk_27", reruns.of_version(27), methods, files)
         assert len(live) == len(LIVE_TESTS), "a test in LIVE_TESTS no longer exists"
         with guest.booted(kernel):
             for test in suite.chosen(own + live, patterns):

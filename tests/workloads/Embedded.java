@@ -8,6 +8,9 @@ public class Embedded {
             sink++;
     }
 
+    /** It is never called, but marks the class as the main one. */
+    public static void main(String[] args) {}
+
     static void compiled() {
         for (int i = 0; i < 200000; i++)
             sink++;

@@ -211,7 +211,7 @@ static int run(struct agent_command *command)
     struct agent *agent = NULL;
 
     command->agent.view.by_label[LABEL_PROCESS] |= options_are_for_several(&session->options);
-    command->agent.sets_leaf_flags = session->options.command && !options_are_for_several(&session->options);
+    command->agent.sets_leaf_flags = options_are_only_for_command(&session->options);
     command->agent.archive.owner = child_invoking_user();
     session->options.recording.targets.names_threads = agent_needs_threads(&command->agent);
     session->profile.keeps_moments =

@@ -1,9 +1,11 @@
 #include "cli/bystanders.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "cli/child.h"
 #include "targets/main_class.h"
 
 /* An idle JVM takes a little time too, and the kernel counts in steps of 10 ms. */
@@ -31,8 +33,9 @@ static bool measure(pid_t pid, struct bystander *measured)
     return is_taken;
 }
 
-void bystanders_note(struct bystanders *bystanders, pid_t command, uid_t user)
+void bystanders_note(struct bystanders *bystanders, pid_t command)
 {
+    uid_t user = child_invoking_user().uid == (uid_t)-1 ? getuid() : child_invoking_user().uid;
     pid_list pids = {0};
     struct bystander bystander;
 

@@ -11,8 +11,8 @@ struct bystanders {
     struct process command; /* its pid is 0 if nothing has been noted */
 };
 
-/* Notes the user's processes that could be JVMs. Call it just before the command starts. */
-void bystanders_note(struct bystanders *bystanders, pid_t command, uid_t user);
+/* Notes the processes of the command's user that could be JVMs. Call it just before the command starts. */
+void bystanders_note(struct bystanders *bystanders, pid_t command);
 /* Says nothing until the command has ended: only then does its time include its descendants'. It must not
  * have been waited for. */
 void bystanders_report(struct bystanders *bystanders);

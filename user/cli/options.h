@@ -39,6 +39,8 @@ void options_parse_with_command(const struct argp *parser, int argc, char **argv
 bool options_have_target(const struct sampling_options *options);
 /* Whether the targets may be several JVMs from the start. */
 bool options_are_for_several(const struct sampling_options *options);
+/* Whether they are only the JVMs that a command starts. */
+bool options_are_only_for_command(const struct sampling_options *options);
 const struct format *options_parse_format(const char *name);
 const struct format *options_format_of(const struct file_options *options, const char *path);
 

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/bystanders.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
@@ -20,7 +19,6 @@ struct recorder {
     const char *stats_path;
 
     struct outputs outputs;
-    struct bystanders bystanders;
     bool is_chunked;
     struct profile earlier; /* the chunks so far, or just their facts if no other output wants them */
     size_t most_moments;
@@ -87,21 +85,6 @@ static int open_outputs(struct recorder *recorder)
     recorder->earlier.keeps_moments = outputs_needs(&recorder->outputs, OUTPUT_WHOLE).has_times;
     recorder->is_chunked = outputs_needs(&recorder->outputs, OUTPUT_CHUNKED).is_wanted;
     return 0;
-}
-
-static bool is_only_for_command(const struct sampling_options *options)
-{
-    return options->command && !options_are_for_several(options);
-}
-
-static int start(struct recorder *recorder)
-{
-    struct session *session = &recorder->session;
-    uid_t user = child_invoking_user().uid;
-
-    if (is_only_for_command(&session->options))
-        bystanders_note(&recorder->bystanders, session->child.pid, user == (uid_t)-1 ? getuid() : user);
-    return session_start(session);
 }
 
 static void write_outputs(struct recorder *recorder, enum output_kind kind, struct profile *profile)
@@ -192,7 +175,7 @@ static int finish(struct recorder *recorder)
         return -1;
     if (recorder->is_chunked)
         write_chunk(recorder);
-    report_quality(whole, is_only_for_command(&session->options));
+    report_quality(whole, options_are_only_for_command(&session->options));
     write_outputs(recorder, OUTPUT_WHOLE, whole);
     return recording_require_all_events(session->recording) || recorder->outputs.has_failed ? -1 : 0;
 }
@@ -203,13 +186,12 @@ int record_main(int argc, char **argv)
     struct session *session = &recorder.session;
 
     options_parse_with_command(&parser, argc, argv, &recorder, &session->options);
-    bool has_failed = session_find_targets(session) || open_outputs(&recorder) || start(&recorder);
+    bool has_failed = session_find_targets(session) || open_outputs(&recorder) || session_start(session);
     if (!has_failed) {
         run(&recorder);
+        bystanders_report(&session->bystanders);
         has_failed = finish(&recorder);
-        bystanders_report(&recorder.bystanders);
     }
-    bystanders_free(&recorder.bystanders);
     outputs_close(&recorder.outputs);
     profile_free(&recorder.earlier);
     vector_free(&recorder.files.paths);

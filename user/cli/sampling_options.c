@@ -176,6 +176,11 @@ bool options_are_for_several(const struct sampling_options *options)
     return options->targets.count > 1 || options->cgroup || options->has_all_jvms;
 }
 
+bool options_are_only_for_command(const struct sampling_options *options)
+{
+    return options->command && !options_are_for_several(options);
+}
+
 void options_free_sampling(struct sampling_options *options)
 {
     vector_free(&options->intervals);

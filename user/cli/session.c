@@ -69,6 +69,8 @@ int session_start(struct session *session)
     if (recording_start(session->recording))
         return -1;
     session->end = options->duration ? clock_now() + options->duration : UINT64_MAX;
+    if (options_are_only_for_command(options))
+        bystanders_note(&session->bystanders, session->child.pid);
     return options->command ? child_release(&session->child) : 0;
 }
 
@@ -78,6 +80,7 @@ int session_end(struct session *session, bool has_failed)
         recording_free(session->recording);
     int status = session->child.pid ? child_wait(&session->child, session->signal_fd) : EXIT_SUCCESS;
 
+    bystanders_free(&session->bystanders);
     vector_free(&session->pids);
     profile_free(&session->profile);
     options_free_sampling(&session->options);

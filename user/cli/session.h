@@ -3,6 +3,7 @@
  * the command's exit status. */
 #pragma once
 
+#include "cli/bystanders.h"
 #include "cli/child.h"
 #include "cli/options.h"
 #include "process/discover.h"
@@ -17,6 +18,7 @@ struct session {
     struct profile profile;
     struct recording *recording;
     struct child child;
+    struct bystanders bystanders;
     pid_list pids;
     int signal_fd;
     uint64_t end; /* by the duration */

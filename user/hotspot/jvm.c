@@ -47,8 +47,8 @@ void jvm_follow_start(struct jvm *jvm)
 
     if (jvm->has_started)
         return;
-    /* The first thread starts a second one once the heap, the core classes and the first stubs are there. */
-    jvm->has_started = field_read_static(vm->memory, vm->layout.thread_count) > 1;
+    /* The first thread starts the others once the heap, the core classes and the first stubs are there. */
+    jvm->has_started = field_read_static(vm->memory, vm->layout.thread_count) > vm->layout.early_threads;
     code_cache_locate(&jvm->code);
     jvm->call_stub_return = field_read_static(vm->memory, vm->layout.call_stub_return);
     if (!jvm->has_started)

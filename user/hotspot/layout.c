@@ -106,9 +106,10 @@ static void apply_version(struct layout *layout, struct memory *memory)
 {
     /* Before 9 HotSpot had version numbers of its own, and no security number. */
     layout->jdk = layout->version_security.size ? (int)field_read_static(memory, layout->version_major) : 8;
-    layout->unsigned5_bias = layout->jdk >= 20;       /* JDK-8292758 */
-    layout->sweeps_by_collection = layout->jdk >= 20; /* JDK-8290025 */
-    layout->aligns_array_elements = layout->jdk < 23; /* JDK-8139457 */
+    layout->unsigned5_bias = layout->jdk >= 20;        /* JDK-8292758 */
+    layout->sweeps_by_collection = layout->jdk >= 20;  /* JDK-8290025 */
+    layout->aligns_array_elements = layout->jdk < 23;  /* JDK-8139457 */
+    layout->early_threads = layout->jdk >= 26 ? 2 : 1; /* the second loads archived objects (JEP 516) */
     /* In 8 the flags are bit fields behind the intrinsic's id. From 21 this one is the ConstMethod's. */
     if (layout->jdk == 8)
         layout->method_flags = (struct vm_field){layout->method_intrinsic.offset + 1, 1};

@@ -38,9 +38,10 @@ struct layout {
 
     /* What no table announces follows from the version. */
     int jdk;
-    uint8_t unsigned5_bias;                /* subtracted from each byte of a compressed number */
-    bool aligns_array_elements;            /* to 8 bytes, whatever their type */
-    bool sweeps_by_collection;             /* only a collection frees compiled code */
+    uint8_t unsigned5_bias;     /* subtracted from each byte of a compressed number */
+    bool aligns_array_elements; /* to 8 bytes, whatever their type */
+    bool sweeps_by_collection;  /* only a collection frees compiled code */
+    uint8_t early_threads;      /* how many JavaThreads may run before the core classes are loaded */
     uint32_t frame_sp, frame_pc, frame_fp; /* offsets in a `frame` */
     uint32_t stub_description_range;       /* the offset of StubCodeDesc::_begin, which _end follows */
 };

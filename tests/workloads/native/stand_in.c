@@ -97,7 +97,7 @@ static void *corrupt_statics(void)
         if (field->is_static && pwrite(memory, &pointer, sizeof(pointer), (off_t)field->address) < 0)
             abort();
     }
-    *(int *)find("Threads", "_number_of_threads")->address = 2;
+    *(int *)find("Threads", "_number_of_threads")->address = 3;
     *(int *)find("Abstract_VM_Version", "_vm_major_version")->address = 21;
     char *code = memcpy(make_code_heap((char *)garbage), loop, sizeof(loop));
     __builtin___clear_cache(code, code + sizeof(loop));
