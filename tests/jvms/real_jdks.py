@@ -11,6 +11,7 @@ import unittest
 from pathlib import Path
 
 from live import test_accuracy
+from live.test_changing_code import check_virtual_threads
 from live.test_jvm_setups import read_symbols, stripped_copy
 from support import jdks, reruns, running
 from support.cases import each
@@ -19,8 +20,7 @@ from support.workloads import Workload, simple
 from vm import images
 
 EVERY_EVENT = (
-    "test_command_from_its_first_instruction_on_jdk_{}",
-    "test_states_and_reasons_on_jdk_{}",
+    "test_waiting_on_the_load_bursty",
     "test_known_waits",
     "test_bytes_equal_the_jvms_own_count_on_jdk_{}",
     "test_large_objects_are_within_two_points",
@@ -30,6 +30,8 @@ EVERY_EVENT = (
     "test_running_on_the_load_bursty",
     "test_agrees_with_jstack_on_jdk_{}",
 )
+# These look for functions of libjvm.so by name.
+WITH_SYMBOLS = ("test_command_from_its_first_instruction_on_jdk_{}", "test_states_and_reasons_on_jdk_{}")
 WHAT_EACH_RELEASE_CHANGES = (
     "test_real_programs_and_microbenchmarks_on_jdk_25",
     "test_downcalls_and_upcalls_on_jdk_25",
@@ -43,27 +45,33 @@ WHAT_EACH_RELEASE_CHANGES = (
 )
 
 
-def every_event(version):
-    return tuple(name.format(jdks.long_term_of(version)) for name in EVERY_EVENT)
-
-
 @functools.cache
 def debians():
     return jdks.at_home(Path("/usr/lib/jvm/default-java").resolve())
 
 
 def load_tests(loader, tests, pattern):
-    for version in (26, 27):
+    def rerun(label, version, provide_jdk, names):
         tests.addTests(
-            reruns.on_jdk(
-                f"jdk_{version}", reruns.of_version(version), every_event(version) + WHAT_EACH_RELEASE_CHANGES
-            )
+            reruns.on_jdk(label, provide_jdk, [name.format(jdks.long_term_of(version)) for name in names])
         )
-    names = every_event(debians().version)
-    tests.addTests(reruns.on_jdk("debians_jdk", lambda: contextlib.nullcontext(debians()), names))
-    tests.addTests(reruns.on_jdk("a_stripped_jdk", lambda: stripped_copy(debians()), names))
+
+    for version in (26, 27):
+        rerun(
+            f"jdk_{version}",
+            version,
+            reruns.of_version(version),
+            EVERY_EVENT + WITH_SYMBOLS + WHAT_EACH_RELEASE_CHANGES,
+        )
+    rerun(
+        "debians_jdk",
+        debians().version,
+        lambda: contextlib.nullcontext(debians()),
+        EVERY_EVENT + WITH_SYMBOLS,
+    )
+    rerun("a_stripped_jdk", debians().version, lambda: stripped_copy(debians()), EVERY_EVENT)
     on_8 = ("test_shares_of_short_threads_on_8_c1", "test_the_thread_that_delays_is_blamed_on_jdk_8")
-    tests.addTests(reruns.on_jdk("a_stripped_jdk_8", lambda: stripped_copy(jdks.get(8)), on_8))
+    rerun("a_stripped_jdk_8", 8, lambda: stripped_copy(jdks.get(8)), on_8)
     return tests
 
 
@@ -84,6 +92,7 @@ class AheadOfTime(unittest.TestCase):
 
         profile = test_accuracy.check_accuracy_suite(self, jdk, command)
         self.assertGreater(profile.count("I2C/C2I adapters"), 10)
+        check_virtual_threads(self, running.profile(command(simple("Virtual", 100, options=("-Xmn32m",)))))
 
     def test_a_cache_on_jdk_25(self):
         self.check_with_cache(25)

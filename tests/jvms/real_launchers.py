@@ -1,5 +1,6 @@
 """Daemons, native launchers, frameworks and allocators, as people have them."""
 
+import gzip
 import os
 import re
 import unittest
@@ -77,7 +78,7 @@ class Daemons(WithNamespace):
         class_path = f"{CLASSES}:/usr/share/java/commons-daemon.jar"
         self.namespace.start(
             [
-                "jsvc",
+                "/usr/bin/jsvc",
                 "-nodetach",
                 "-home",
                 debians().home,
@@ -128,10 +129,20 @@ class GeneratedNames(WithJvm):
             str(earlier_classes),
         ]
         profile = running.record(
-            "-e", "syscalls:sys_enter_eventfd2", "--", *command, seconds=None, interval_us=None
+            "-e",
+            "syscalls:sys_enter_eventfd2",
+            "-f",
+            pprof := self.directory / "out.pb.gz",
+            "--",
+            *command,
+            seconds=None,
+            interval_us=None,
+        )
+        self.assertRegex(
+            gzip.decompress(pprof.read_bytes()), rb"libnetty_transport_native_epoll_(x86|aarch)_64\.so"
         )
         stacks = [frames for frames, _ in profile.stacks if "shop/Proxies.mark" in frames]
-        return {frame for frames in stacks for frame in frames if not frame.endswith("_[k]")}, profile.printed
+        return {frame for frames in stacks for frame in frames if not frame.endswith("]")}, profile.printed
 
     @each((17, 25))
     def test_two_runs_of_a_spring_service_have_the_same_frames_on_jdk(self, version):
@@ -144,7 +155,6 @@ class GeneratedNames(WithJvm):
             r"\$\$SpringCGLIB\.",
             r"\$MockitoMock\.",
             r"\$\$Lambda\.",
-            r"^libnetty_\D+64\.so\+",
         )
         for pattern in generated + (r"GeneratedMethodAccessor\.",) * (version < 18):
             self.assertTrue([frame for frame in first if re.search(pattern, frame)], pattern)

@@ -3,6 +3,22 @@
 enum { MAX_BLOB_SIZE = 64 << 20, MAX_FRAME_WORDS = 1 << 20, MAX_NAME = 96, FIRST_OPTIMIZING_LEVEL = 4 };
 
 #define ADAPTERS "I2C/C2I adapters"
+#define DEOPTIMIZATION "DeoptimizationBlob"
+#define UNCOMMON_TRAP "UncommonTrapBlob"
+
+/* A blob from an AOT cache has another name than the same blob otherwise has. An adapter's lists its
+ * arguments. */
+static const char *usual_name(const struct layout *layout, struct cursor *header, const char *name)
+{
+    uint8_t kind = (uint8_t)field_get(header, layout->blob_kind);
+
+    if (!kind)
+        return name;
+    return kind == layout->adapter_kind          ? ADAPTERS
+           : kind == layout->deoptimization_kind ? DEOPTIMIZATION
+           : kind == layout->uncommon_trap_kind  ? UNCOMMON_TRAP
+                                                 : name;
+}
 
 static enum blob_kind kind_by_name(const char *name)
 {
@@ -16,8 +32,8 @@ static enum blob_kind kind_by_name(const char *name)
         {ADAPTERS, BLOB_ADAPTERS},
         {"vtable chunks", BLOB_DISPATCH},
         {"StubRoutines (continuation", BLOB_CONTINUATION_STUBS},
-        {"DeoptimizationBlob", BLOB_DEOPTIMIZATION},
-        {"UncommonTrapBlob", BLOB_DEOPTIMIZATION},
+        {DEOPTIMIZATION, BLOB_DEOPTIMIZATION},
+        {UNCOMMON_TRAP, BLOB_DEOPTIMIZATION},
         {"upcall_stub", BLOB_UPCALL},
         {"nep_invoker_blob", BLOB_DOWNCALL},
     };
@@ -102,11 +118,9 @@ static bool read_parts(const struct vm *vm, struct cursor *header, uint64_t nmet
     if (header->overran || !name_address ||
         (name_address != nmethod_name && !memory_read_text(vm->memory, name_address, name, sizeof(name))))
         return false;
-    /* An adapter from an AOT cache is named after its arguments' types. */
-    if (layout->adapter_kind && (uint8_t)field_get(header, layout->blob_kind) == layout->adapter_kind)
-        strcpy(name, ADAPTERS);
-    blob->kind = kind_by_name(name);
-    blob->name = pool_intern_text(&vm->names->strings, name);
+    const char *usual = usual_name(layout, header, name);
+    blob->kind = kind_by_name(usual);
+    blob->name = pool_intern_text(&vm->names->strings, usual);
     /* Panama's stubs are freed by a cleaner. */
     blob->lifetime =
         blob->kind == BLOB_UPCALL || blob->kind == BLOB_DOWNCALL ? LIFETIME_UNCOUNTED : LIFETIME_CODE;
