@@ -49,7 +49,7 @@ def check_accuracy_suite(test, jdk, command):
 
 
 class Accuracy(unittest.TestCase):
-    @each(jdks.LONG_TERM)
+    @each((8, 21, 25))  # `make test-jvms` has the others
     def test_real_programs_and_microbenchmarks_on_jdk(self, version):
         jdk = jdks.get(version)
         check_accuracy_suite(self, jdk, lambda workload: workload.command(jdk))
@@ -145,8 +145,14 @@ class Accuracy(unittest.TestCase):
     def test_returns_to_an_interpreted_invokedynamic_on_jdk(self, version):
         # Under -Xint the codelets lie otherwise, and none begins with a return entry.
         options = ("-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Returns*::*")
-        profile = running.profile(simple("Returns").command(jdks.get(version), *options), seconds=0.5)
-        for method in ("hashCode", "equals", "toString"):
+        methods = ("hashCode", "equals", "toString")
+        with running.started(simple("Returns").command(jdks.get(version), *options)) as jvm:
+            profile = running.record_until(
+                lambda whole: all(whole.count(rf"Slow\.{method};") >= 20 for method in methods),
+                jvm.pid,
+                seconds=0.5,
+            )
+        for method in methods:
             self.assertEqual(
                 profile.share(rf"^Returns\.main;Returns\$Key\.{method};", among=rf"Slow\.{method};"),
                 1,
@@ -172,7 +178,7 @@ class Accuracy(unittest.TestCase):
                 code = os.pread(memory.fileno(), end - start, start)
                 os.pwrite(memory.fileno(), b"\xeb\xfe", start + re.search(place, code, re.S).start())
             jvm.send_signal(signal.SIGCONT)
-            profile = running.record(jvm.pid, seconds=0.3)
+            profile = running.record_enough("Megamorphic", 20, jvm.pid, seconds=0.3)
         self.assertEqual(
             profile.share(
                 r"^Megamorphic\.main;Megamorphic\.throughAdapters(;[^;]*_\[k\])*$", "Megamorphic|broken"

@@ -128,7 +128,13 @@ class Options(WithJvm):
         self.assertEqual(running.record("-a", "-I", "*_[j]", pid).share(r"_\[j\]"), 1)
 
     def test_total_sums_nanoseconds(self):
-        profile = running.record("--total", self.start().pid, seconds=0.3, interval_us=2000)
+        profile = running.record_until(
+            lambda whole: whole.stats["samples"] > 50,
+            "--total",
+            self.start().pid,
+            seconds=0.3,
+            interval_us=2000,
+        )
         self.assertEqual(profile.count(), 2_000_000 * profile.stats["samples"])
         self.assertGreater(profile.stats["samples"], 50)
 

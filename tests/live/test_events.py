@@ -213,7 +213,9 @@ class Probes(unittest.TestCase):
                 hotwalk.send_signal(signal.SIGKILL)
                 hotwalk.wait()
             self.assertTrue(code_of(jvm.pid, "libjvm.so") == before)
-            self.assertGreater(running.record(jvm.pid, seconds=0.3).count(r"Throws\.work"), 0)
+            self.assertGreater(
+                running.record_enough(r"Throws\.work", 1, jvm.pid, seconds=0.3).count(r"Throws\.work"), 0
+            )
 
     def test_the_timer_may_hit_a_thread_inside_a_probe(self):
         jdk = jdks.usual()

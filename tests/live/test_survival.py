@@ -64,7 +64,9 @@ class HostileTargets(WithNamespace):
             path = jdk.libjvm
             path.unlink()
             replace(path)
-            profile = running.record(jvm.pid, seconds=0.3, prefix=WITHOUT_MAP_FILES, preexec_fn=cap_memory)
+            profile = running.record_enough(
+                r"Known\.spin", 50, jvm.pid, seconds=0.3, prefix=WITHOUT_MAP_FILES, preexec_fn=cap_memory
+            )
         self.assertGreater(profile.count(r"^Known\.main;.*Known\.spin"), 20)
 
     def test_a_link_does_not_lead_out_of_the_targets_root(self):
@@ -77,7 +79,7 @@ class HostileTargets(WithNamespace):
                 with running.started(
                     ["unshare", "-m", "sh", "-c", script + '; exec "$@"', "sh", *simple("Known").command(jdk)]
                 ) as jvm:
-                    profile = running.record("--all-frames", jvm.pid, seconds=0.2)
+                    profile = running.record_enough(r"Known\.spin", 1, "--all-frames", jvm.pid, seconds=0.2)
                 self.assertEqual(profile.count("JavaCalls::call_helper") > 0, has_names)
 
     def test_a_library_that_announces_gigabytes_of_symbols(self):

@@ -69,7 +69,7 @@ class Wall(unittest.TestCase):
     def test_states_and_reasons_on_jdk(self, version):
         with running.started(crowd(8).command(jdks.get(version))) as jvm:
             time.sleep(0.4 * running.machine.slowness)  # for the threads to get to where they wait
-            profile = running.record("-e", "wall", "--show-state", "--total", jvm.pid, interval_us=2000)
+            profile = running.record("-e", "wall", "--show-state", "--total", jvm.pid, interval_us=1000)
         for kind, state in KINDS.items():
             self.assertGreater(
                 profile.share(rf"^\[{state}, sleeping\];java/lang/Thread\.run;", among=rf"Crowd\.{kind}\b"),

@@ -32,6 +32,7 @@ static enum blob_kind kind_by_name(const char *name)
         {ADAPTERS, BLOB_ADAPTERS},
         {"vtable chunks", BLOB_DISPATCH},
         {"StubRoutines (continuation", BLOB_CONTINUATION_STUBS},
+        {"continuation_blob", BLOB_CONTINUATION_STUBS}, /* from an AOT cache */
         {DEOPTIMIZATION, BLOB_DEOPTIMIZATION},
         {UNCOMMON_TRAP, BLOB_DEOPTIMIZATION},
         {"upcall_stub", BLOB_UPCALL},
