@@ -53,7 +53,7 @@ install_unstable_jdk() {
     echo "Installing JDK $1 in $jdks"
     install_packages patchelf debian-archive-keyring
     deploy/debian-root.sh "$root" sid "$(uname -m)" "openjdk-$1-jdk-headless"
-    rm -rf "${jdks:?}/$1" "$root/home"
+    rm -rf "${jdks:?}/$1" "${root:?}/home"
     cp -a "$root/usr/lib/jvm/java-$1-openjdk-$(dpkg --print-architecture)" "$root/home"
     find "$root/home" -lname '/*' -exec sh -c 'ln -sfn "$0$(readlink "$1")" "$1"' "$root" {} \;
     for program in "$root"/home/bin/* "$root/home/lib/jspawnhelper"; do

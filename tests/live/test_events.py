@@ -3,7 +3,6 @@
 import json
 import re
 import signal
-import subprocess
 import unittest
 
 from live.test_jvm_setups import stripped_copy

@@ -153,11 +153,12 @@ class Commands(WithNamespace):
 
     def test_a_client_that_leaves_the_work_to_an_older_jvm(self):
         _, inner = self.namespace.start(simple("Known").command(jdks.usual()))
+        ticks = f"$(cut -d' ' -f14 /proc/{inner}/stat)"
         client = (
             "--",
             "sh",
             "-c",
-            f"until [ $(cut -d' ' -f14 /proc/{inner}/stat) -gt ${{end:=$(($(cut -d' ' -f14 /proc/{inner}/stat) + 40))}} ]; do sleep 0.1; done; exit 3",
+            f"end=$(({ticks} + 40)); until [ {ticks} -gt $end ]; do sleep 0.1; done; exit 3",
         )
         result = running.hotwalk(*client, prefix=self.namespace.prefix)
         self.assertRegex(

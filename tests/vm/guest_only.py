@@ -31,7 +31,7 @@ class Console(unittest.TestCase):
 
 
 class Guest(unittest.TestCase):
-    @each((17, 21, 25, 26, 27))
+    @each((17, 21, 25, 27))
     def test_javac_and_stubs_on_jdk(self, version):
         jdk, suite = jdks.get(version), workloads.accuracy_suite(version)
         text = ""

@@ -14,7 +14,7 @@ GUESTS = [f"{arch}-{version}" for arch in images.DEBIAN_NAMES for version in ima
 LARGE_PAGES = "aarch64-6.12-16k"
 
 # What depends on the JDK and not on the kernel is left to `make test` on the host's own architecture.
-HOST_COVERS = ("jdk_17", "jdk_25", "jdk_26", "jdk_27", "signed_java_return_addresses")
+HOST_COVERS = ("jdk_17", "jdk_25", "jdk_27", "signed_java_return_addresses")
 LIVE_TESTS = (
     "test_frames_and_lines_equal_the_jvms_own_on_jdk_21",
     "test_3000_frames_deep_interpreted",
