@@ -1,6 +1,7 @@
 /* The programs that serve every recording. The Makefile puts each file in events/ before this one, so that
  * all are one BPF object. */
 #include "bpf/candidates.bpf.h"
+#include "bpf/pauses.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

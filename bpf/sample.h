@@ -32,6 +32,7 @@ enum {
 enum record_type {
     RECORD_SAMPLE,
     RECORD_PIECE,
+    RECORD_PAUSES,
     /* The rest are thread_events */
     RECORD_RETURN,    /* a thread that was sampled off the CPU is back on it */
     RECORD_EXIT,      /* a thread has ended */
@@ -161,6 +162,24 @@ struct thread_event {
     __u64 owner;      /* one of the owner's keys; 0 if the lock has no owner */
 };
 
+enum { PAUSE_COLLECTORS = 4, PAUSE_CAUSE_SIZE = 48 };
+/* The JVM's performance counters that grow with its pauses. Times are in nanoseconds. */
+enum pause_counter { PAUSE_SAFEPOINTS, PAUSE_SYNC_TIME, PAUSE_TIME, PAUSE_COLLECTOR_TIME, PAUSE_COUNTERS = PAUSE_COLLECTOR_TIME + PAUSE_COLLECTORS };
+
+/* The addresses of what a reading has; 0 where there is none. */
+struct pause_path {
+    __u64 counters[PAUSE_COUNTERS];
+    __u64 operation, cause, last_cause;
+};
+
+struct pause_reading {
+    struct record_header header;
+    __u32 pid;
+    __u32 operation; /* the type of the last safepoint's */
+    __u64 counters[PAUSE_COUNTERS];
+    char cause[PAUSE_CAUSE_SIZE], last_cause[PAUSE_CAUSE_SIZE]; /* of the present collection, and of the last */
+};
+
 /* A thread that waits for a lock, in the slot of its tid. */
 struct waiter {
     __u32 pid, tid;
@@ -253,6 +272,8 @@ struct target_config {
     __u64 admitted_at;                    /* a process that started later has only got the same pid */
     __u64 backlog_of_ended_threads;       /* BPF's own: allocated bytes that have gone to no sample yet */
     __u64 safepoint_state;
+    __u64 last_pause_time; /* BPF's own */
+    struct pause_path pauses;
     struct heap_path heap;
     struct chunk_path chunks;
     struct lock_path locks;

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/sorted.h"
-#include "output/frame_text.h"
+#include "analysis/frame_text.h"
 
 enum { CELL_SIZE = 256 };
 

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "events/table.h"
-#include "output/frame_text.h"
+#include "analysis/frame_text.h"
 #include "record/recording.h"
 #include "tests/tools/hidden_records.h"
 #include "tests/tools/leaf_examples.h"

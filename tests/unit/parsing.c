@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/options.h"
-#include "output/frame_text.h"
+#include "analysis/frame_text.h"
 #include "process/discover.h"
 
 TEST(times)

@@ -40,7 +40,7 @@ struct agent {
 
 bool agent_needs_threads(const struct agent_options *options)
 {
-    return options->view.by_label[LABEL_THREAD] || options->serve.token_path ||
+    return view_needs_threads(&options->view) || options->serve.token_path ||
            (options->archive.directory && options->archive.format->has_threads);
 }
 

@@ -85,6 +85,12 @@ char *text_from_modified_utf8(const uint8_t *bytes, size_t size)
     return text;
 }
 
+void text_replace(char *text, char from, char to)
+{
+    while ((text = strchr(text, from)))
+        *text++ = to;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -16,5 +16,7 @@ char *text_from_latin1(const uint8_t *bytes, size_t count);
 /* The encoding of class files, which spells each half of a surrogate pair separately. */
 char *text_from_modified_utf8(const uint8_t *bytes, size_t size);
 
+/* In place */
+void text_replace(char *text, char from, char to);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

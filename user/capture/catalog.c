@@ -132,7 +132,7 @@ int catalog_find(const char *name, struct source *source)
         name);
 }
 
-int catalog_open(const struct source *source, int cpu)
+static int open_event(const struct source *source, pid_t tid, int cpu)
 {
     struct perf_event_attr attributes = {
         .size = sizeof(attributes),
@@ -142,7 +142,17 @@ int catalog_open(const struct source *source, int cpu)
         .exclude_idle = source->type == PERF_TYPE_SOFTWARE,
         .disabled = 1,
     };
-    return (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int catalog_open(const struct source *source, int cpu)
+{
+    return open_event(source, -1, cpu);
+}
+
+int catalog_open_switches(pid_t tid)
+{
+    return open_event(&(struct source){SOURCE_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1, NULL}, tid, -1);
 }
 
 void catalog_list_counters(catalog_visitor *visit, void *context)

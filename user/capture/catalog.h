@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 enum source_kind { SOURCE_COUNTER, SOURCE_TRACEPOINT, SOURCE_FUNCTION };
 
@@ -28,3 +29,5 @@ bool catalog_list_tracepoints(catalog_visitor *visit, void *context);
 
 /* Returns a descriptor for the event on one CPU, not yet enabled, or -1 with errno set. */
 int catalog_open(const struct source *source, int cpu);
+/* The same for each time that one thread leaves a CPU. */
+int catalog_open_switches(pid_t tid);

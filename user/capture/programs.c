@@ -263,6 +263,19 @@ int programs_add_probe(struct programs *programs, pid_t pid, const struct bpf_pr
     return 0;
 }
 
+int programs_follow_thread(struct programs *programs, pid_t pid, pid_t tid, const struct bpf_program *program)
+{
+    int fd = catalog_open_switches(tid);
+    struct bpf_link *link = fd < 0 ? NULL : bpf_program__attach_perf_event(program, fd);
+    int error = link ? 0 : -errno;
+
+    if (link)
+        vector_push(&programs->attachments, (struct attachment){program, link, pid});
+    else if (fd >= 0)
+        close(fd);
+    return error;
+}
+
 static void *destroy_link(void *link)
 {
     bpf_link__destroy(link);

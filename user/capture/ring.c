@@ -28,6 +28,8 @@ static int receive(void *context, void *data, size_t size)
         assemblies_add(&ring->assemblies, data);
     else if (header->type == RECORD_SAMPLE)
         ring->handlers.take_sample(ring->handlers.context, data, assemblies_take(&ring->assemblies, data));
+    else if (header->type == RECORD_PAUSES)
+        ring->handlers.take_pauses(ring->handlers.context, data);
     else
         ring->handlers.take_thread_event(ring->handlers.context, data);
     return header->time > ring->drain_started_at + MILLISECOND ? CAUGHT_UP : 0;

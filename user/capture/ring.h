@@ -12,6 +12,7 @@ struct sample_ring;
 struct ring_handlers {
     void (*take_sample)(void *context, const struct sample *sample, const struct assembly *pieces);
     void (*take_thread_event)(void *context, const struct thread_event *event);
+    void (*take_pauses)(void *context, const struct pause_reading *reading);
     void *context;
 };
 

@@ -1,6 +1,7 @@
 #include <argp.h>
 #include <errno.h>
 
+#include "analysis/view.h"
 #include "base/log.h"
 #include "capture/kernel.h"
 #include "cli/commands.h"
@@ -8,11 +9,12 @@
 #include "dump/dumper.h"
 #include "output/thread_dump.h"
 
-enum { KEY_JSON = 256 };
+enum { KEY_JSON = 256, KEY_THREAD };
 
 struct dump_options {
     const char *target;
     bool is_json;
+    struct view_options view;
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -21,6 +23,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
     if (key == KEY_JSON)
         options->is_json = true;
+    else if (key == KEY_THREAD)
+        vector_push(&options->view.threads, argument);
     else if (key == ARGP_KEY_ARG && !options->target)
         options->target = argument;
     else if (key == ARGP_KEY_NO_ARGS)
@@ -30,9 +34,21 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
-static int print(const struct thread_dump *dump, bool is_json)
+/* Deadlocks are shown whole all the same. */
+static void choose_threads(struct thread_dump *dump, const struct view_options *view)
 {
-    (is_json ? write_thread_dump_json : write_thread_dump_text)(stdout, dump);
+    size_t chosen = 0;
+
+    vector_for_each (thread, &dump->threads)
+        chosen += !(thread->is_left_out = !view_chooses_thread(view, names_get_string(dump->names, thread->name)));
+    if (!chosen && view->threads.count)
+        log_line("no thread's name matches --thread '%s'; a pattern must match the whole name, as in 'http-*'", view->threads.items[0]);
+}
+
+static int print(struct thread_dump *dump, const struct dump_options *options)
+{
+    choose_threads(dump, &options->view);
+    (options->is_json ? write_thread_dump_json : write_thread_dump_text)(stdout, dump);
     if (fflush(stdout) || ferror(stdout))
         return log_failure(EIO, "cannot write to standard output: %s", strerror(errno));
     if (dump->missing_threads)
@@ -44,7 +60,8 @@ static int print(const struct thread_dump *dump, bool is_json)
 int dump_main(int argc, char **argv)
 {
     static const struct argp_option option_table[] = {
-        {"json", KEY_JSON, NULL, 0, "Print JSON, and not jstack's text", 0}, {0}};
+        {"json", KEY_JSON, NULL, 0, "Print JSON, and not jstack's text", 0},
+        {"thread", KEY_THREAD, "GLOB", 0, "Print only the threads with a matching name; repeatable", 0}, {0}};
     static const struct argp parser = {.options = option_table,
                                        .parser = parse_option,
                                        .args_doc = "dump PID | MAIN_CLASS",
@@ -57,9 +74,10 @@ int dump_main(int argc, char **argv)
 
     argp_parse(&parser, argc, argv, 0, NULL, &options);
     bool has_failed = kernel_require_privileges() || targets_resolve_one(options.target, &pids) ||
-                      dumper_take(pids.items[0], &profile, &dump) || print(&dump, options.is_json);
+                      dumper_take(pids.items[0], &profile, &dump) || print(&dump, &options);
     thread_dump_free(&dump);
     profile_free(&profile);
     vector_free(&pids);
+    vector_free(&options.view.threads);
     return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-enum { KEY_LINES = 256, KEY_ALL_FRAMES, KEY_TOTAL, KEY_SHOW_STATE, KEY_SHOW_PROCESS };
+enum { KEY_LINES = 256, KEY_ALL_FRAMES, KEY_TOTAL, KEY_SHOW_STATE, KEY_SHOW_PROCESS, KEY_THREAD, KEY_APP };
 
 static const struct argp_option view_table[] = {
     {"threads", 't', NULL, 0, "Put each thread's name under its stacks", 0},
@@ -17,6 +17,8 @@ static const struct argp_option view_table[] = {
      "Keep the native frames under the first Java frame, and the VM's call plumbing", 0},
     {"include", 'I', "GLOB", 0, "Keep only stacks with a matching frame; repeatable", 0},
     {"exclude", 'X', "GLOB", 0, "Drop stacks with a matching frame; repeatable", 0},
+    {"thread", KEY_THREAD, "GLOB", 0, "Keep only the threads with a matching name, such as 'http-*'; repeatable", 0},
+    {"app", KEY_APP, "PACKAGE,...", 0, "The application's own packages, for the summary and diff; by default they are worked out", 0},
     {"total", KEY_TOTAL, NULL, 0, "Sum nanoseconds, bytes or events instead of counting samples", 0},
     {0},
 };
@@ -41,9 +43,13 @@ static error_t parse_view_option(int key, char *argument, struct argp_state *sta
             return 0;
         }
     }
-    if (key != 'I' && key != 'X')
+    if (key == KEY_APP) {
+        packages_add_list(&view->application, argument);
+        return 0;
+    }
+    if (key != 'I' && key != 'X' && key != KEY_THREAD)
         return ARGP_ERR_UNKNOWN;
-    pattern_list *patterns = key == 'I' ? &view->included : &view->excluded;
+    pattern_list *patterns = key == 'I' ? &view->included : key == 'X' ? &view->excluded : &view->threads;
     vector_push(patterns, argument);
     return 0;
 }
@@ -54,12 +60,13 @@ void options_free_view(struct view_options *options)
 {
     vector_free(&options->included);
     vector_free(&options->excluded);
+    vector_free(&options->threads);
 }
 
 static const struct argp_option file_table[] = {
     {"file", 'f', "FILE", 0,
      "Write " FORMAT_EXTENSIONS "; repeatable. - is standard output, %p the pid and %t the time. By default "
-     "the hottest methods are printed",
+     "a summary is printed",
      0},
     {"output", 'o', "FORMAT", 0, FORMAT_NAMES ", whatever the extension", 0},
     {0},

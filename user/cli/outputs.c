@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "analysis/summary.h"
+#include "base/log.h"
 #include "cli/child.h"
 
 static char *expand_path(const char *pattern, pid_t pid)
@@ -62,6 +64,30 @@ void outputs_write(struct outputs *outputs, enum output_kind kind, struct profil
     vector_for_each (destination, &outputs->destinations)
         if (is_of_kind(destination, kind))
             outputs->has_failed |= destination_write(destination, &view) != 0;
+    view_close(&view);
+}
+
+void outputs_explain_emptiness(const struct outputs *outputs, struct profile *profile, const struct view_options *options)
+{
+    /* A file that was written in chunks has left only its counts. */
+    bool is_known = profile->values.count || !quality_total(&profile->facts.quality).samples;
+    frame_list frames = {0};
+    struct view view;
+    size_t entry = 0;
+
+    vector_for_each (destination, &outputs->destinations)
+        is_known &= destination->format->write != write_summary;
+    if (!is_known)
+        return;
+    view_open(&view, profile, options);
+    while (entry < profile->values.count && !view_stack(&view, entry, &frames))
+        entry++;
+    if (entry == profile->values.count) {
+        char *reason = summary_explain_emptiness(&view, entry ? profile_key_at(profile, 0)->event : 0);
+        log_line("the profile is empty: %s", reason);
+        free(reason);
+    }
+    vector_free(&frames);
     view_close(&view);
 }
 

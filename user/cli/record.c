@@ -80,7 +80,8 @@ static int open_outputs(struct recorder *recorder)
 
     struct output_needs needs = outputs_needs(&recorder->outputs, OUTPUT_ALL);
     session->options.recording.targets.names_threads =
-        needs.has_threads || recorder->view.by_label[LABEL_THREAD];
+        needs.has_threads || view_needs_threads(&recorder->view);
+    recorder->view.drops_short_waits = session->options.recording.selection.shortest_wait;
     session->profile.keeps_moments = needs.has_times;
     recorder->earlier.keeps_moments = outputs_needs(&recorder->outputs, OUTPUT_WHOLE).has_times;
     recorder->is_chunked = outputs_needs(&recorder->outputs, OUTPUT_CHUNKED).is_wanted;
@@ -146,8 +147,9 @@ static void run(struct recorder *recorder)
         }
         show_progress(recorder, now - started_at);
         uint64_t next = now + PROGRESS_PERIOD_MS * MILLISECOND;
-        if (recording_run(session->recording, next < session->end ? next : session->end,
-                          session->signal_fd) != RECORDING_RUNS)
+        enum recording_state state = recording_run(session->recording, next < session->end ? next : session->end, session->signal_fd);
+        session->profile.facts.is_whole_run = session->options.command && state == RECORDING_TARGETS_GONE;
+        if (state != RECORDING_RUNS)
             break;
     }
 }
@@ -175,6 +177,7 @@ static int finish(struct recorder *recorder)
         return -1;
     if (recorder->is_chunked)
         write_chunk(recorder);
+    outputs_explain_emptiness(&recorder->outputs, whole, &recorder->view);
     report_quality(whole, options_are_only_for_command(&session->options));
     write_outputs(recorder, OUTPUT_WHOLE, whole);
     return recording_require_all_events(session->recording) || recorder->outputs.has_failed ? -1 : 0;

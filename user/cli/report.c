@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "analysis/comparison.h"
+#include "base/json.h"
 #include "capture/catalog.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
@@ -11,6 +13,8 @@
 #include "profile/merge.h"
 
 enum { MOST_REPEATED_SAMPLES = 50000000 };
+enum { KEY_COMPARE = 256, KEY_FAIL_ABOVE };
+enum { EXIT_GROWN = 3 };
 
 struct reporter {
     word_list inputs, events;
@@ -18,8 +22,30 @@ struct reporter {
     struct view_options view;
     struct outputs outputs;
     struct profile profile;
-    bool has_other_events; /* than the one that diff compares */
+
+    /* Only for diff */
+    bool has_other_events; /* than the one that it compares */
+    size_t whole_runs;     /* among its sides */
+    double allowed_growth; /* as a part of the old total; negative for any */
 };
+
+static enum basis parse_basis(const char *name)
+{
+    for (enum basis basis = BASIS_TOTALS; basis <= BASIS_SHARES; basis++)
+        if (strcmp(name, basis_name(basis)) == 0)
+            return basis;
+    refuse("cannot compare '%s'; use --compare totals, rates or shares", name);
+}
+
+static double parse_percentage(const char *text)
+{
+    char *end;
+    double percent = strtod(text, &end);
+
+    if (end == text || end != text + strspn(text, "0123456789.") || strcmp(end, "%") != 0)
+        refuse("'%s' is no percentage; write it like --fail-above 25%%", text);
+    return percent / 100;
+}
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
@@ -28,6 +54,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     if (key == 'e')
         for (const char *name; (name = strsep(&argument, ","));)
             vector_push(&reporter->events, name);
+    else if (key == KEY_COMPARE)
+        reporter->view.basis = parse_basis(argument);
+    else if (key == KEY_FAIL_ABOVE)
+        reporter->allowed_growth = parse_percentage(argument);
     else if (key == ARGP_KEY_ARG)
         vector_push(&reporter->inputs, argument);
     else if (key == ARGP_KEY_INIT)
@@ -39,10 +69,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static void parse(struct reporter *reporter, int argc, char **argv, const char *usage, const char *purpose)
 {
+    enum { OPTIONS_OF_DIFF = 2 };
+    static const struct argp_option options[] = {
+        {"compare", KEY_COMPARE, "BASIS", 0, "totals (default for two whole runs of a command), rates (for other recordings) or shares", 1},
+        {"fail-above", KEY_FAIL_ABOVE, "PERCENT", 0, "Exit with 3 if the total has grown by more than this, such as 25%, and by more than sampling noise", 1},
+        {"event", 'e', "EVENT,...", 0, "Take only these of the files' events", 1},
+        {0}};
     const struct argp parser = {
-        .options =
-            (const struct argp_option[]){
-                {"event", 'e', "EVENT,...", 0, "Take only these of the files' events", 1}, {0}},
+        .options = options + (reporter->view.is_comparison ? 0 : OPTIONS_OF_DIFF),
         .parser = parse_option,
         .children = (const struct argp_child[]){{&file_parser, 0, "Output:", 2},
                                                 {&view_parser, 0, "Stacks:", 3},
@@ -167,17 +201,42 @@ static int require_few_samples(const struct reporter *reporter)
                        MOST_REPEATED_SAMPLES);
 }
 
+static bool has_grown_too_much(struct reporter *reporter)
+{
+    struct view view;
+
+    if (reporter->allowed_growth < 0)
+        return false;
+    view_open(&view, &reporter->profile, &reporter->view);
+    json_t *comparison = comparison_of(&view);
+    const json_t *total = json_object_get(comparison, "total");
+    double growth = json_get_real(total, "change"), old = json_get_real(total, "old");
+    bool has_grown = growth > reporter->allowed_growth * old && growth > json_get_real(total, "noise");
+    if (has_grown && old > 0)
+        log_line("the total has grown by %.1f%%, which is more than %g%% and more than sampling noise", 100 * growth / old, 100 * reporter->allowed_growth);
+    else if (has_grown)
+        log_line("the total has grown from nothing, by more than sampling noise");
+    json_decref(comparison);
+    view_close(&view);
+    return has_grown;
+}
+
 static int conclude(struct reporter *reporter, bool has_failed)
 {
-    if (!has_failed)
+    bool has_grown = false;
+
+    if (!has_failed) {
+        outputs_explain_emptiness(&reporter->outputs, &reporter->profile, &reporter->view);
         outputs_write(&reporter->outputs, OUTPUT_ALL, &reporter->profile, &reporter->view);
+        has_grown = reporter->view.is_comparison && has_grown_too_much(reporter);
+    }
     outputs_close(&reporter->outputs);
     profile_free(&reporter->profile);
     vector_free(&reporter->inputs);
     vector_free(&reporter->events);
     vector_free(&reporter->files.paths);
     options_free_view(&reporter->view);
-    return has_failed || reporter->outputs.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return has_failed || reporter->outputs.has_failed ? EXIT_FAILURE : has_grown ? EXIT_GROWN : EXIT_SUCCESS;
 }
 
 int report_main(int argc, char **argv)
@@ -220,6 +279,8 @@ static int read_side(struct reporter *reporter, size_t side, char wanted[EVENT_N
         struct event_spec *event = &profile.facts.events.items[index];
         if (strcmp(event->name, UNNAMED_EVENT) != 0)
             memcpy(wanted, event->name, EVENT_NAME_SIZE);
+        reporter->view.durations[side] = profile.facts.period.length;
+        reporter->whole_runs += profile.facts.is_whole_run;
         reporter->has_other_events |= profile.facts.events.count > 1;
         snprintf(event->name, sizeof(event->name), side ? "new" : "old");
         event_specs_add(&reporter->profile.facts.events, event);
@@ -248,26 +309,44 @@ static int read_sides(struct reporter *reporter)
     return 0;
 }
 
+static int choose_basis(struct reporter *reporter)
+{
+    struct view_options *view = &reporter->view;
+    const struct event_specs *sides = &reporter->profile.facts.events;
+    bool has_one_unit = sides->items[0].unit == sides->items[sides->count - 1].unit, has_durations = view->durations[0] && view->durations[1];
+
+    if (view->basis == BASIS_UNSET)
+        view->basis = !has_one_unit || !has_durations ? BASIS_SHARES : reporter->whole_runs == 2 ? BASIS_TOTALS : BASIS_RATES;
+    if (view->basis != BASIS_SHARES && !has_one_unit)
+        return log_failure(EINVAL, "the two files have different units, so only their shares can be compared; use --compare shares");
+    if (view->basis == BASIS_RATES && !has_durations)
+        return log_failure(EINVAL, "a file does not say how long it was recorded, so it has no rates; use --compare totals or shares");
+    if (view->basis == BASIS_SHARES && reporter->allowed_growth >= 0)
+        return log_failure(EINVAL, "shares always add up to the same, so --fail-above has nothing to judge; give two pprof files, or use --compare totals");
+    return 0;
+}
+
 int diff_main(int argc, char **argv)
 {
-    static const struct format changes = {.write = write_changes};
-    struct reporter reporter = {.view.is_comparison = true, .profile.facts.is_imported = true};
+    static const struct format changes = {.write = write_changes}, changes_as_json = {.write = write_changes_json};
+    struct reporter reporter = {.view.is_comparison = true, .profile.facts.is_imported = true, .allowed_growth = -1};
     int error = 0;
 
     parse(&reporter, argc, argv, "diff OLD NEW\ndiff FILE",
-          "Compares two pprof or collapsed files, each as shares of its own total: as a table of the largest "
-          "changes, or a flame graph. A single file has both values on each line, as difffolded.pl writes.\v"
+          "Compares two pprof or collapsed files, and says where the growth begins: as text, JSON or a flame "
+          "graph. A single file has both values on each line, as difffolded.pl writes.\v"
           "Examples:\n  hotwalk diff before.pb.gz after.pb.gz\n  hotwalk diff before.collapsed "
-          "after.collapsed -f changes.html");
+          "after.collapsed -f changes.html\n  hotwalk diff --fail-above 25% main.pb.gz branch.pb.gz");
     if (!reporter.inputs.count || reporter.inputs.count > 2 || reporter.events.count >= reporter.inputs.count)
         refuse("diff compares one event in two files; try 'hotwalk diff old.pb.gz new.pb.gz'");
     vector_for_each (path, &reporter.files.paths) {
         const struct format *format = options_format_of(&reporter.files, *path);
-        if (format->write != write_page && format->write != write_summary)
-            refuse("diff cannot write %s; use html or text", format->names[0]);
+        const struct format *own = format->write == write_page ? format : format->write == write_summary ? &changes : format->write == write_summary_json ? &changes_as_json : NULL;
+        if (!own)
+            refuse("diff cannot write %s; use html, text or json", format->names[0]);
         error = error ? error
-                      : outputs_add(&reporter.outputs, *path, format->write == write_page ? format : &changes,
+                      : outputs_add(&reporter.outputs, *path, own,
                                     getpid());
     }
-    return conclude(&reporter, error || read_sides(&reporter));
+    return conclude(&reporter, error || read_sides(&reporter) || choose_basis(&reporter));
 }

@@ -2,7 +2,7 @@
 #include "cli/intervals.h"
 #include "events/table.h"
 
-enum { KEY_PRECISE = 256, KEY_BTF, KEY_STATE, KEY_PER_TICK, KEY_ALL_JVMS, KEY_CGROUP };
+enum { KEY_PRECISE = 256, KEY_BTF, KEY_STATE, KEY_PER_TICK, KEY_ALL_JVMS, KEY_CGROUP, KEY_MIN_WAIT };
 
 static const struct argp_option option_table[] = {
     {"event", 'e', "EVENT,...", 0,
@@ -26,6 +26,7 @@ static const struct argp_option option_table[] = {
      "Take at most N samples on each tick, or so many for each state, as in java=5,native=1. --total makes "
      "up for the rest",
      0},
+    {"min-wait", KEY_MIN_WAIT, "TIME", 0, "Under offcpu and the lock events, keep only the waits that last this long, such as 50ms", 0},
     {"precise", KEY_PRECISE, NULL, 0,
      "Have the JVM record inlined leaves, only in code that it compiles from now on. Sets DebugNonSafepoints "
      "until the end",
@@ -87,6 +88,14 @@ static bool has_ticks(const struct event_specs *events)
     return false;
 }
 
+static bool has_waits(const struct event_specs *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].traits->is_duration)
+            return true;
+    return false;
+}
+
 static void check(struct sampling_options *options)
 {
     const struct selection *selection = &options->recording.selection;
@@ -99,6 +108,8 @@ static void check(struct sampling_options *options)
         if ((selection->per_tick || selection->per_tick_in[state]) && !has_ticks(events))
             refuse("%s has no ticks for --threads-per-tick to limit; use it with cpu or wall",
                    events->items[0].name);
+    if (selection->shortest_wait && !has_waits(events))
+        refuse("%s has no single waits for --min-wait to choose from; use it with lock or offcpu", events->items[0].name);
     if (options->command && !options->command[0])
         refuse("no command follows --; try 'hotwalk -- java -jar app.jar'");
     if (options->command && options->targets.count)
@@ -133,6 +144,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         break;
     case KEY_PER_TICK:
         parse_limits(argument, &options->recording.selection);
+        break;
+    case KEY_MIN_WAIT:
+        if (strspn(argument, "0123456789.") == strlen(argument) || !(options->recording.selection.shortest_wait = options_parse_time(argument, 1)))
+            refuse("'%s' is no time with a unit; write it like --min-wait 50ms", argument);
         break;
     case KEY_BTF:
         options->recording.btf_path = argument;

@@ -35,6 +35,14 @@ void accounting_add(struct accounting *accounting, uint32_t event, const struct 
     counts->approximate += observation->is_approximate ? samples_taken : 0;
 }
 
+void accounting_note_wait(struct accounting *accounting, uint32_t event, const struct observation *observation, struct period wait)
+{
+    struct profile_key key = {observation->stack, profile_intern_labels(accounting->profile, &observation->labels), event};
+
+    wait.start += accounting->clock_offset;
+    profile_note_wait(accounting->profile, &key, wait);
+}
+
 void accounting_extend_period(struct accounting *accounting, uint64_t time)
 {
     accounting->profile->facts.period.length = time - accounting->period_began_at;

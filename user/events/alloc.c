@@ -209,6 +209,7 @@ const struct event_type alloc_event = {
     .traits.name = "alloc",
     .traits.title = "Allocation",
     .traits.description = "bytes allocated in the Java heap, by class",
+    .traits.when_empty = "less than one interval of bytes was allocated; try a smaller -i",
     .traits.unit = UNIT_BYTES,
     .traits.interval = 512 << 10,
     .traits.sample_type = "alloc_space",

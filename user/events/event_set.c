@@ -1,7 +1,5 @@
 #include "events/event_set.h"
 
-#include "base/clock.h"
-
 _Static_assert((int)HOOK_COUNT >= (int)MAX_EVENTS, "every event may have a hook");
 
 static const struct event_type *type_of(const struct active_event *event)
@@ -111,12 +109,10 @@ void event_set_carry(struct event_set *set, struct merger *merger)
     accounting_begin_period(&set->context.accounting);
 }
 
-void event_set_detach(struct event_set *set, struct target *target)
+void event_set_detach(struct event_set *set, struct target *target, uint64_t time)
 {
-    uint64_t now = clock_now(), end = set->context.accounting.ended_at;
-
     for_each_event_with (event, set, detach)
-        type_of(event)->detach(event, target, now < end ? now : end);
+        type_of(event)->detach(event, target, time);
 }
 
 void event_set_close(struct event_set *set)

@@ -30,5 +30,5 @@ void event_set_tidy(struct event_set *set, uint64_t now);
 /* Also ends the profile's period. */
 void event_set_flush(struct event_set *set, uint64_t time);
 void event_set_carry(struct event_set *set, struct merger *merger);
-void event_set_detach(struct event_set *set, struct target *target);
+void event_set_detach(struct event_set *set, struct target *target, uint64_t time);
 void event_set_close(struct event_set *set);

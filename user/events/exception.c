@@ -75,6 +75,7 @@ const struct event_type exception_event = {
     .traits.name = "exception",
     .traits.title = "Exception",
     .traits.description = "where exceptions are created, by class",
+    .traits.when_empty = "no exception with a stack trace was created",
     .traits.unit = UNIT_COUNT,
     .traits.interval = 1,
     .traits.sample_type = "exceptions",

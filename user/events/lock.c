@@ -23,6 +23,7 @@ const struct event_type lock_event = {
     .traits.name = "lock",
     .traits.title = "Lock",
     .traits.description = "time waited for monitors and java.util.concurrent locks",
+    .traits.when_empty = "no thread had to wait for a lock; -e offcpu shows other waits",
     .traits.unit = UNIT_NANOSECONDS,
     .traits.is_duration = true,
     .traits.sample_type = "delay",

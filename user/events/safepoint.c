@@ -35,6 +35,7 @@ const struct event_type safepoint_event = {
     .traits.name = "safepoint",
     .traits.title = "Safepoint",
     .traits.description = "what the threads that delay a safepoint are running",
+    .traits.when_empty = "no thread delayed a safepoint for long enough to be sampled",
     .traits.unit = UNIT_NANOSECONDS,
     .traits.interval = MILLISECOND,
     .traits.sample_type = "safepoint",

@@ -10,6 +10,8 @@ void timed_open(struct active_event *event, enum timeline_scope scope)
                                   .accounting = &event->context->accounting};
     if (event->spec->traits->has_ticks)
         timeline->selection = event->context->selection;
+    if (scope == TIME_OFF_CPU)
+        timeline->selection.shortest_wait = event->context->selection.shortest_wait;
     timeline_init(timeline);
 }
 

@@ -1,5 +1,7 @@
 #include "events/timeline.h"
 
+#include "base/clock.h"
+
 /* So many weighted absences share the unsampled time between them. */
 enum { SHARES_PER_SETTLEMENT = 64, SHARES_PER_POOLED_SETTLEMENT = 1024 };
 
@@ -16,6 +18,10 @@ struct timeline_thread {
     uint64_t left_at;       /* 0 unless it is absent */
     uint64_t counted_until; /* how much of the absence has been credited */
     uint64_t weight;
+    /* A wait is one absence, or several if the thread woke only to try a monitor again. */
+    uint64_t wait_began_at;
+    uint64_t withheld_since; /* from when the wait has not been credited, for being too short so far; or 0 */
+    uint64_t retry_period;   /* after which its last absence timed out, or 0 */
     struct observation absent; /* the last absence */
     bool is_absence_selected;
     struct tick_limit *limit; /* that has it among its absent threads, or NULL */
@@ -218,10 +224,10 @@ static void settle_or_pool_shares(struct timeline *timeline, struct timeline_thr
     thread->shares.count = 0;
 }
 
-static void credit_absence(struct timeline *timeline, struct timeline_thread *thread, enum kernel_state state,
+static void credit_absence(struct timeline *timeline, struct timeline_thread *thread, bool is_selected, enum kernel_state state,
                            struct period period, uint64_t weight)
 {
-    struct share share = {thread->absent, thread->is_absence_selected,
+    struct share share = {thread->absent, is_selected,
                           weight > 1 ? (weight - 1) * period.length : 0, period.start};
 
     label_set_put_kernel_state(&share.observation.labels, state);
@@ -236,6 +242,23 @@ static void credit_absence(struct timeline *timeline, struct timeline_thread *th
     vector_push(&thread->shares, share);
 }
 
+/* Returns whether the wait has lasted long enough to count. Its earlier absences are then made up for. */
+static bool note_wait(struct timeline *timeline, struct timeline_thread *thread, uint64_t until)
+{
+    struct period wait = period_of(timeline, thread->wait_began_at, until);
+
+    if (wait.length < timeline->selection.shortest_wait) {
+        thread->withheld_since = thread->wait_began_at;
+        return false;
+    }
+    if (thread->withheld_since)
+        credit(timeline, thread, &thread->absent, thread->is_absence_selected, period_of(timeline, thread->withheld_since, thread->counted_until));
+    thread->withheld_since = 0;
+    if (wait.length && thread->is_absence_selected && !timeline->divert)
+        accounting_note_wait(timeline->accounting, timeline->event, &thread->absent, wait);
+    return true;
+}
+
 /* `woken_at` is 0 if the thread has not been woken. */
 static void count_absence(struct timeline *timeline, struct timeline_thread *thread, uint64_t woken_at,
                           uint64_t until)
@@ -243,11 +266,14 @@ static void count_absence(struct timeline *timeline, struct timeline_thread *thr
     if (!thread->left_at || until <= thread->counted_until)
         return;
     uint64_t weight = weight_of_absence(timeline, thread, until);
+    bool is_selected = thread->is_absence_selected;
+    if (timeline->scope == TIME_OFF_CPU)
+        is_selected &= note_wait(timeline, thread, until);
     woken_at = woken_at >= thread->left_at && woken_at < until ? woken_at : until;
     woken_at = woken_at > thread->counted_until ? woken_at : thread->counted_until;
-    credit_absence(timeline, thread, label_set_state(&thread->absent.labels).kernel,
+    credit_absence(timeline, thread, is_selected, label_set_state(&thread->absent.labels).kernel,
                    period_of(timeline, thread->counted_until, woken_at), weight);
-    credit_absence(timeline, thread, KERNEL_RUNNABLE, period_of(timeline, woken_at, until), weight);
+    credit_absence(timeline, thread, is_selected, KERNEL_RUNNABLE, period_of(timeline, woken_at, until), weight);
     thread->counted_until = until;
 }
 
@@ -288,9 +314,35 @@ static void note_missed_ticks(const struct timeline *timeline, struct timeline_t
     thread->returned_at = 0;
 }
 
+/* Before JDK 24, a thread that waits for a monitor may wake after each of these times to try it again. Gives the
+ * one that has ended an absence of this length, or 0. They only grow, which keeps separate waits from being joined. */
+static uint64_t find_retry_period(uint64_t length, uint64_t last_period)
+{
+    static const uint64_t periods[] = {MILLISECOND, 8 * MILLISECOND, 64 * MILLISECOND, 512 * MILLISECOND, SECOND};
+
+    for (size_t i = 0; i < ARRAY_LENGTH(periods); i++)
+        if (length >= periods[i] && length < periods[i] + MILLISECOND && (periods[i] > last_period || periods[i] == SECOND))
+            return periods[i];
+    return 0;
+}
+
+static void begin_wait(struct timeline_thread *thread, const struct observation *observation, uint64_t time)
+{
+    bool goes_on = observation && thread->retry_period && observation->stack == thread->absent.stack &&
+                   time < thread->counted_until + MILLISECOND;
+
+    if (goes_on)
+        return;
+    thread->wait_began_at = time;
+    thread->withheld_since = thread->retry_period = 0;
+}
+
 static void note_return(struct timeline *timeline, struct timeline_thread *thread,
                         const struct thread_event *event)
 {
+    bool is_for_monitor = label_set_state(&thread->absent.labels).reason == WAIT_MONITOR;
+
+    thread->retry_period = is_for_monitor ? find_retry_period((event->woken_at ? event->woken_at : event->header.time) - thread->left_at, thread->retry_period) : 0;
     end_absence(timeline, thread, event->woken_at, event->header.time);
     thread->returned_at = event->header.time;
     thread->unreported_at_return = event->unreported;
@@ -346,6 +398,7 @@ void timeline_take_sample(struct timeline *timeline, const struct sample *sample
         return;
     end_absence(timeline, thread, 0, time);
     note_missed_ticks(timeline, thread, sample);
+    begin_wait(thread, observation, time);
     thread->left_at = thread->counted_until = time;
     thread->weight = sample->weight;
     thread->is_absence_selected = observation;

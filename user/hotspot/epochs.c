@@ -1,34 +1,12 @@
 #include "hotspot/epochs.h"
 
 #include "base/clock.h"
+#include "hotspot/perf_data.h"
 
-enum { MAX_PERF_DATA = 4 << 20, UNLOADING_LINGERS_MS = 1500 };
+enum { UNLOADING_LINGERS_MS = 1500 };
 
 /* Freeing code that was on a stack takes this many steps of the sweeper, or of the collector's code epoch. */
 enum { SWEEPS_TO_FREE = 2 };
-
-static void locate_perf_counters(struct epochs *epochs)
-{
-    static const char *const names[PERF_COUNTER_COUNT] = {
-        "java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses", "sun.ci.totalCompiles"};
-    const struct vm *vm = epochs->vm;
-    const struct layout *layout = &vm->layout;
-    uint64_t start = field_read_static(vm->memory, layout->perf_data);
-    uint64_t size = field_read(vm->memory, start, layout->perf_used);
-    struct cursor data = vm_copy(vm, start, size <= MAX_PERF_DATA ? size : 0);
-
-    for (uint64_t at = field_get(&data, layout->perf_first_entry); at < data.size;) {
-        struct cursor entry = {.bytes = data.bytes + at, .size = data.size - at};
-        uint64_t name = field_get(&entry, layout->perf_entry_name);
-        for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
-            if (name < entry.size && strlen(names[i]) < entry.size - name &&
-                memcmp(entry.bytes + name, names[i], strlen(names[i]) + 1) == 0)
-                epochs->perf_addresses[i] = start + at + field_get(&entry, layout->perf_entry_data);
-        uint64_t length = field_get(&entry, layout->perf_entry_length);
-        at = length && length < entry.size ? at + length : data.size;
-    }
-    vm_release(&data);
-}
 
 static const struct epoch *latest(const struct epochs *epochs)
 {
@@ -113,13 +91,15 @@ static void read_counters(struct epochs *epochs)
 
 void epochs_locate(struct epochs *epochs, const struct vm *vm, const struct flags *flags)
 {
+    static const char *const names[PERF_COUNTER_COUNT] = {
+        "java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses", "sun.ci.totalCompiles"};
     uint64_t heap = field_read_static(vm->memory, vm->layout.collected_heap);
 
     epochs->vm = vm;
     /* These two collectors begin concurrent cycles without counting them. */
     if (heap && !flags->is_set[FLAG_SHENANDOAH] && !flags->is_set[FLAG_CMS])
         epochs->collections_address = heap + vm->layout.heap_collections.offset;
-    locate_perf_counters(epochs);
+    perf_data_locate(vm, names, PERF_COUNTER_COUNT, epochs->perf_addresses);
     read_counters(epochs);
 }
 

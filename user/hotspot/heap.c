@@ -45,7 +45,7 @@ uint64_t heap_decompress(const struct heap *heap, uint32_t reference)
     return reference ? heap->reference_base + ((uint64_t)reference << heap->reference_shift) : 0;
 }
 
-static uint64_t read_wide_reference(const struct heap *heap, uint64_t address)
+uint64_t heap_read_wide_reference(const struct heap *heap, uint64_t address)
 {
     uint64_t reference = memory_read_word(heap->vm->memory, address);
     return heap->has_coloured_references ? heap->vm->arch->uncolour(reference) : reference;
@@ -56,14 +56,14 @@ uint64_t heap_read_field(const struct heap *heap, uint64_t object, uint32_t offs
     if (!object || !offset)
         return 0;
     if (!heap->has_compressed_references)
-        return read_wide_reference(heap, object + offset);
+        return heap_read_wide_reference(heap, object + offset);
     return heap_decompress(heap, (uint32_t)memory_read_integer(heap->vm->memory, object + offset, 4));
 }
 
 uint64_t heap_read_root(const struct heap *heap, uint64_t structure, struct vm_field field)
 {
     uint64_t value = field_read(heap->vm->memory, structure, field);
-    return heap->vm->layout.oop_handle.size ? read_wide_reference(heap, value) : value;
+    return heap->vm->layout.oop_handle.size ? heap_read_wide_reference(heap, value) : value;
 }
 
 uint64_t heap_class_of(const struct heap *heap, uint64_t object)

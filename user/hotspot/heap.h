@@ -20,6 +20,8 @@ struct heap {
 
 void heap_locate(struct heap *heap, const struct vm *vm, const struct flags *flags);
 uint64_t heap_decompress(const struct heap *heap, uint32_t reference);
+/* The object that a reference outside the heap refers to. Those are never compressed. */
+uint64_t heap_read_wide_reference(const struct heap *heap, uint64_t address);
 /* The object that a field of another object refers to. */
 uint64_t heap_read_field(const struct heap *heap, uint64_t object, uint32_t offset);
 /* The object that a field of one of the JVM's own structures refers to, directly or through an OopHandle. */

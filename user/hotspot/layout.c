@@ -109,6 +109,8 @@ static void apply_version(struct layout *layout, struct memory *memory)
     layout->unsigned5_bias = layout->jdk >= 20;        /* JDK-8292758 */
     layout->sweeps_by_collection = layout->jdk >= 20;  /* JDK-8290025 */
     layout->aligns_array_elements = layout->jdk < 23;  /* JDK-8139457 */
+    layout->counts_sync_time_apart = layout->jdk >= 13;
+    layout->has_mirror_handles = layout->jdk >= 10;
     layout->early_threads = layout->jdk >= 26 ? 2 : 1; /* the second loads archived objects (JEP 516) */
     /* In 8 the flags are bit fields behind the intrinsic's id. From 21 this one is the ConstMethod's. */
     if (layout->jdk == 8)

@@ -78,8 +78,9 @@ static size_t line_table_bound(const struct layout *layout, struct cursor *const
     return rest < bound ? rest : bound;
 }
 
-static struct method *read_method(const struct vm *vm, uint64_t address)
+static struct method *read_method(const struct methods *methods, uint64_t address)
 {
+    const struct vm *vm = methods->vm;
     const struct layout *layout = &vm->layout;
     uint64_t constant_address = address % 8 ? 0 : field_read(vm->memory, address, layout->method_constant);
     struct cursor constant = vm_copy(vm, constant_address, layout->constant_size);
@@ -109,6 +110,8 @@ static struct method *read_method(const struct vm *vm, uint64_t address)
                       layout->is_hidden;
     if (is_read && (head.function = intern_function(vm, &names))) {
         line_list lines = {0};
+        if (methods->note_class)
+            methods->note_class(methods->context, names.holder, names_get_string(vm->names, names_get_function(vm->names, head.function)->owner));
         decode_lines(layout, &(struct cursor){.bytes = table, .size = table_size}, &lines);
         head.line_count = lines.count;
         method = alloc_zeroed(1, sizeof(head) + lines.count * sizeof(*lines.items));
@@ -140,7 +143,7 @@ static bool is_same(const struct method *a, const struct method *b)
 
 static struct method *reread(struct methods *methods, uint64_t address, struct method *cached)
 {
-    struct method *method = read_method(methods->vm, address);
+    struct method *method = read_method(methods, address);
 
     /* Once the process has exited, a cached method cannot be confirmed, but it has not been replaced
      * either. */

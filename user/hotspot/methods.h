@@ -26,6 +26,9 @@ struct methods {
     const struct vm *vm;
     struct epochs *epochs;
     struct map by_address;
+    /* Optional. It is told the class of each method that is read. */
+    void (*note_class)(void *context, uint64_t klass, const char *name);
+    void *context;
 };
 
 /* Returns NULL if there is no method at the address. The result lasts until the next call. */

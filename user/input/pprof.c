@@ -234,6 +234,20 @@ static label_set_id read_labels(struct reader *reader, const Pprof__Sample *samp
     return profile_intern_labels(reader->profile, &labels);
 }
 
+static struct period read_longest_wait(struct reader *reader, const Pprof__Sample *sample)
+{
+    struct period wait = {0};
+
+    for (size_t i = 0; i < sample->n_labels; i++) {
+        const char *key = sample->labels[i]->number > 0 ? string_at(reader, sample->labels[i]->key_at) : "";
+        if (strcmp(key, LONGEST_WAIT_LABEL) == 0)
+            wait.length = (uint64_t)sample->labels[i]->number;
+        else if (strcmp(key, LONGEST_WAIT_START_LABEL) == 0)
+            wait.start = (uint64_t)sample->labels[i]->number;
+    }
+    return wait;
+}
+
 static struct profile_key read_key(struct reader *reader, const Pprof__Sample *sample)
 {
     struct profile *profile = reader->profile;
@@ -262,6 +276,7 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *sample, stru
     if (sample->n_values != reader->message->n_sample_types)
         return fail(reader, "a sample has not as many values as there are sample types");
     struct profile_key key = read_key(reader, sample);
+    struct period wait = read_longest_wait(reader, sample);
 
     for (const struct columns *columns = reader->columns;
          columns < reader->columns + reader->event_count && !reader->problem; columns++) {
@@ -278,6 +293,8 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *sample, stru
             continue;
         profile_add(reader->profile, &key, (struct profile_value){(uint64_t)samples, (uint64_t)weight},
                     period);
+        if (wait.length)
+            profile_note_wait(reader->profile, &key, wait);
         reader->profile->facts.quality.events[key.event].is_incomplete |=
             !(reader->counted_events & 1U << key.event);
     }

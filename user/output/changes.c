@@ -1,63 +1,96 @@
-/* The table of `hotwalk diff`. Each side counts as a share of its own total. */
-#include <inttypes.h>
-#include <math.h>
-
+/* The text and the JSON of `hotwalk diff`. */
+#include "analysis/comparison.h"
 #include "output/quality_text.h"
-#include "output/tally.h"
+#include "output/tables.h"
 #include "output/writers.h"
 
-enum { SHOWN_ROWS = 30 };
+enum { JSON_VERSION = 1, SHOWN_ROWS = 10 };
 
-struct change {
-    text_id text;
-    double old_self, new_self, total;
+void write_changes_json(FILE *stream, struct view *view)
+{
+    json_t *object = json_pack("{s:i, s:o}", "version", JSON_VERSION, "title", json_take_text(describe_profile(view->profile, NULL)));
+
+    json_object_update_new(object, comparison_of(view));
+    table_print_json(stream, object);
+}
+
+struct table {
+    FILE *stream;
+    const json_t *comparison;
+    enum basis basis;
 };
 
-static int compare_changes(const void *a, const void *b)
+static struct quantity amount_of(const struct table *table, const json_t *row, const char *key)
 {
-    const struct change *left = a, *right = b;
-    double difference = fabs(right->new_self - right->old_self) - fabs(left->new_self - left->old_self);
+    double value = json_get_real(row, key);
+    struct quantity quantity;
+    const char *sign = value > 0 && strcmp(key, "change") == 0 ? "+" : "";
 
-    if (difference == 0)
-        difference = fabs(right->total) - fabs(left->total);
-    return difference == 0  ? (left->text > right->text) - (left->text < right->text)
-           : difference > 0 ? 1
-                            : -1;
+    if (table->basis == BASIS_SHARES)
+        snprintf(quantity.text, sizeof(quantity.text), "%s%.2f%%", sign, 100 * value);
+    else
+        snprintf(quantity.text, sizeof(quantity.text), "%s%.24s%s", sign, quantity_of(value, table_unit_of(table->comparison)).text, table->basis == BASIS_RATES ? "/s" : "");
+    return quantity;
+}
+
+static bool is_noise(const json_t *row)
+{
+    return json_is_true(json_object_get(row, "within_noise"));
+}
+
+static void print_total(const struct table *table)
+{
+    static const char *const bases[] = {[BASIS_TOTALS] = "the totals of the two runs", [BASIS_RATES] = "rates, for each second of the two recordings",
+                                        [BASIS_SHARES] = "shares of each side's own total"};
+    const json_t *total = json_object_get(table->comparison, "total"), *sums = json_object_get(table->comparison, "sums");
+    double old = json_get_real(total, "old");
+
+    fprintf(table->stream, "Compared are %s; --compare chooses totals, rates or shares.\n", bases[table->basis]);
+    if (table->basis == BASIS_SHARES) {
+        fprintf(table->stream, "Total: %.0f old, %.0f new\n", json_number_value(json_array_get(sums, 0)), json_number_value(json_array_get(sums, 1)));
+        return;
+    }
+    fprintf(table->stream, "Total: %s old, %s new", amount_of(table, total, "old").text, amount_of(table, total, "new").text);
+    if (old > 0)
+        fprintf(table->stream, ", %+.1f%%; sampling noise is %.1f%%", 100 * json_get_real(total, "change") / old, 100 * json_get_real(total, "noise") / old);
+    fprintf(table->stream, "%s\n", is_noise(total) ? ", so the change may be chance" : "");
+}
+
+static void print_rows(const struct table *table, const char *key, const char *heading)
+{
+    const json_t *row;
+
+    if (!json_array_size(json_object_get(table->comparison, key)))
+        return;
+    fprintf(table->stream, "\n%13s  %12s %12s  %s", "change", "old", "new", heading);
+    if (strcmp(key, "origins") == 0)
+        table_print_application(table->stream, table->comparison);
+    fputc('\n', table->stream);
+    for_first_rows (row, table->comparison, key, SHOWN_ROWS) {
+        fprintf(table->stream, "%13s%c %12s %12s  %s", amount_of(table, row, "change").text, is_noise(row) ? '~' : ' ', amount_of(table, row, "old").text,
+                amount_of(table, row, "new").text, json_get_text(row, "name"));
+        table_print_place(table->stream, row, "most in");
+        if (*json_get_text(row, "caller"))
+            fprintf(table->stream, ", from %s", table_short_name(json_get_text(row, "caller")));
+        fputc('\n', table->stream);
+    }
 }
 
 void write_changes(FILE *stream, struct view *view)
 {
-    struct tally sides[2] = {0}, *old = &sides[0], *new = &sides[1];
-    VECTOR(struct change) changes = {0};
-    frame_list frames = {0};
-
-    for (size_t entry = 0; entry < view->profile->values.count; entry++)
-        if (view_stack(view, entry, &frames))
-            tally_add_stack(&sides[profile_key_at(view->profile, entry)->event != 0], view, entry, &frames);
-    for (text_id text = 1; text <= pool_last_id(&view->texts); text++) {
-        struct count before = *tally_at(old, text), after = *tally_at(new, text);
-        struct change change = {text, tally_percent(old, before.self), tally_percent(new, after.self),
-                                tally_percent(new, after.total) - tally_percent(old, before.total)};
-        if (change.old_self != change.new_self || change.total != 0)
-            vector_push(&changes, change);
-    }
-    vector_sort(&changes, compare_changes);
-
+    json_t *comparison = comparison_of(view);
+    const struct table table = {stream, comparison, view->options->basis};
     char *title = describe_profile(view->profile, NULL);
-    fprintf(stream,
-            "%s\nTotals: %" PRIu64 " old, %" PRIu64 " new. Changes are in points of each one's share.\n",
-            title, old->total, new->total);
+
+    fprintf(stream, "%s\n", title);
+    print_total(&table);
     for (size_t side = 0; side < view->profile->facts.events.count; side++)
         quality_print(stream, &view->profile->facts, side, TOPIC_INFERRED);
-    fprintf(stream, "\n%8s %8s %8s %8s  %s\n", "self", "old", "new", "total", "method");
-    for (size_t i = 0; i < changes.count && i < SHOWN_ROWS; i++) {
-        const struct change *change = &changes.items[i];
-        fprintf(stream, "%+8.2f %7.2f%% %7.2f%% %+8.2f  %s\n", change->new_self - change->old_self,
-                change->old_self, change->new_self, change->total, view_text(view, change->text));
-    }
+    print_rows(&table, "origins", "where the growth begins");
+    print_rows(&table, "grown", "grown, with its callees");
+    print_rows(&table, "shrunk", "shrunk, with its callees");
+    print_rows(&table, "self", "changed in its own code");
+    fprintf(stream, json_array_size(json_object_get(comparison, "self")) ? "\n~ marks a change that is within sampling noise.\n" : "\nNo method has changed.\n");
     free(title);
-    vector_free(&changes);
-    vector_free(&frames);
-    tally_free(old);
-    tally_free(new);
+    json_decref(comparison);
 }

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "output/paths.h"
+#include "analysis/paths.h"
 #include "output/writers.h"
 
 /* Returns the paths' values, by id. */

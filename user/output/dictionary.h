@@ -3,7 +3,7 @@
  * is a pool of the structure that is named beside it. */
 #pragma once
 
-#include "output/view.h"
+#include "analysis/view.h"
 #include "wire/wire.h"
 
 struct listed_function {

@@ -240,6 +240,34 @@ static void put_context(struct chunk *chunk)
     }
 }
 
+static void put_pause(struct chunk *chunk, const struct pause *pause)
+{
+    const struct pause_group *what = &pause->what;
+    uint64_t start = pause->period.start, length = pause->period.length;
+    uint64_t to_reach = pause->time_to_safepoint < length ? pause->time_to_safepoint : length;
+
+    if (what->kind == PAUSE_THROTTLING) {
+        put(&chunk->event, JFR_THROTTLING, start, length, what->count, what->total);
+        jfr_put_event(&chunk->bytes, &chunk->event);
+        return;
+    }
+    put(&chunk->event, JFR_SAFEPOINT_BEGIN, start, to_reach, pause->number);
+    jfr_put_event(&chunk->bytes, &chunk->event);
+    put(&chunk->event, JFR_VM_OPERATION, start + to_reach, length - to_reach);
+    put_printable(&chunk->event, *what->name ? what->name : "Unknown");
+    put(&chunk->event, true, pause->number);
+    jfr_put_event(&chunk->bytes, &chunk->event);
+    put(&chunk->event, JFR_SAFEPOINT_END, start + length, 0, pause->number);
+    jfr_put_event(&chunk->bytes, &chunk->event);
+    if (what->kind != PAUSE_COLLECTION)
+        return;
+    put(&chunk->event, JFR_GARBAGE_COLLECTION, start, length, pause->number % INT32_MAX);
+    put_printable(&chunk->event, what->name);
+    put_printable(&chunk->event, what->cause);
+    put(&chunk->event, what->total, what->longest);
+    jfr_put_event(&chunk->bytes, &chunk->event);
+}
+
 static void put_names(byte_list *out, enum jfr_type type, uint64_t first, const char *const *names,
                       size_t count)
 {
@@ -376,6 +404,8 @@ void write_jfr(FILE *stream, struct view *view)
     vector_reserve(&chunk.bytes, HEADER_SIZE);
     chunk.bytes.count = HEADER_SIZE;
     put_context(&chunk);
+    vector_for_each (pause, &profile->pauses)
+        put_pause(&chunk, pause);
     vector_for_each (moment, &profile->moments) {
         const struct listed_entry *listed = list_entry(&chunk, moment->entry);
         if (listed->is_kept)

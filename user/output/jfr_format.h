@@ -38,6 +38,11 @@ enum jfr_type {
     /* Events */
     JFR_ACTIVE_SETTING,
     JFR_JVM_INFORMATION,
+    JFR_GARBAGE_COLLECTION,
+    JFR_SAFEPOINT_BEGIN,
+    JFR_SAFEPOINT_END,
+    JFR_VM_OPERATION,
+    JFR_THROTTLING,
     JFR_FIRST_SAMPLE_TYPE, /* of those that events/table.h lists */
 };
 

@@ -1,9 +1,8 @@
 /* The HTML page. page/model.js reads what is written here. */
-#include <jansson.h>
-
 #include "base/clock.h"
-#include "base/text.h"
-#include "output/paths.h"
+#include "base/json.h"
+#include "analysis/paths.h"
+#include "analysis/summary.h"
 #include "output/quality_text.h"
 #include "output/writers.h"
 
@@ -165,28 +164,19 @@ static void put_moments(const struct page *page)
     }
 }
 
-/* Takes the text. */
-static json_t *take_text(char *text)
-{
-    json_t *string = json_string(text);
-
-    free(text);
-    return string;
-}
-
 static json_t *encode_event(const struct view *view, size_t index)
 {
     const struct profile_facts *facts = &view->profile->facts;
     const struct event_spec *event = &facts->events.items[index];
 
     return json_pack("{s:o, s:s, s:o, s:b, s:b, s:o, s:o, s:o}", "name",
-                     take_text(text_printable(event->name, strlen(event->name), "")), "unit",
-                     unit_name(event->unit), "timing", take_text(describe_timing(facts, event)),
-                     "sumsWeights", view_sums_weights(view, event) || event->unit == UNIT_BYTES,
+                     json_take_text(text_printable(event->name, strlen(event->name), "")), "unit",
+                     unit_name(event->unit), "timing", json_take_text(describe_timing(facts, event)),
+                     "sumsWeights", view_sums_weights(view, event) || event->unit == UNIT_BYTES || view->options->basis == BASIS_TOTALS || view->options->basis == BASIS_RATES,
                      "includesWaiting", event->traits->includes_waiting, "quality",
-                     take_text(quality_describe(facts, index, TOPIC_COUNTS)), "inferred",
-                     take_text(quality_describe(facts, index, TOPIC_INFERRED)), "approximate",
-                     take_text(quality_describe(facts, index, TOPIC_APPROXIMATE)));
+                     json_take_text(quality_describe(facts, index, TOPIC_COUNTS)), "inferred",
+                     json_take_text(quality_describe(facts, index, TOPIC_INFERRED)), "approximate",
+                     json_take_text(quality_describe(facts, index, TOPIC_APPROXIMATE)));
 }
 
 static json_t *encode_label_kinds(void)
@@ -199,7 +189,43 @@ static json_t *encode_label_kinds(void)
     return kinds;
 }
 
-static json_t *encode_facts(const struct view *view)
+/* Each is its start and its length in milliseconds, and what it was. */
+static json_t *encode_pauses(const struct profile *profile)
+{
+    json_t *pauses = json_array();
+
+    vector_for_each (pause, &profile->pauses) {
+        const struct pause_group *what = &pause->what;
+        char *text = alloc_printf("%s%s%s%s%s", pause_kind_name(what->kind), *what->name ? ": " : "", what->name, *what->cause ? ", for " : "", what->cause);
+        json_array_append_new(pauses, json_pack("[f, f, o]", (double)(int64_t)(pause->period.start - profile->facts.period.start) / MILLISECOND,
+                                                (double)pause->period.length / MILLISECOND, json_printable(text)));
+        free(text);
+    }
+    return pauses;
+}
+
+static json_t *encode_summary(struct view *view)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+
+    if (!stream)
+        return json_string("");
+    (view->options->is_comparison ? write_changes : write_summary)(stream, view);
+    fclose(stream);
+    return json_take_text(text);
+}
+
+/* What each side of a comparison is divided by; null for its own total. */
+static json_t *encode_divisors(const struct view_options *options)
+{
+    if (options->basis == BASIS_RATES)
+        return json_pack("[f, f]", (double)options->durations[0], (double)options->durations[1]);
+    return options->basis == BASIS_TOTALS ? json_pack("[i, i]", 1, 1) : json_null();
+}
+
+static json_t *encode_facts(struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
     json_t *labels = json_array(), *events = json_array();
@@ -209,11 +235,12 @@ static json_t *encode_facts(const struct view *view)
     for (size_t event = 0; event < facts->events.count; event++)
         json_array_append_new(events, encode_event(view, event));
     return json_pack(
-        "{s:o, s:o, s:I, s:f, s:f, s:b, s:s, s:o, s:o, s:o}", "title",
-        take_text(describe_profile(view->profile, NULL)), "quality", take_text(quality_describe_total(facts)),
+        "{s:o, s:o, s:I, s:f, s:f, s:b, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "title",
+        json_take_text(describe_profile(view->profile, NULL)), "quality", json_take_text(quality_describe_total(facts)),
         "shed", (json_int_t)facts->quality.shed, "start", (double)facts->period.start / MILLISECOND, "length",
         (double)facts->period.length / MILLISECOND, "isComparison", view->options->is_comparison, "version",
-        HOTWALK_VERSION, "events", events, "labels", labels, "properties", encode_label_kinds());
+        HOTWALK_VERSION, "events", events, "labels", labels, "properties", encode_label_kinds(), "pauses", encode_pauses(view->profile),
+        "summary", encode_summary(view), "findings", summary_list_findings(facts, NULL), "divisors", encode_divisors(view->options));
 }
 
 /* Inside a script element, any "<" could begin something that ends it. */

@@ -1,11 +1,12 @@
 /* Each event has two sample types: its samples, and then their weight. */
 #include "output/dictionary.h"
 #include "output/quality_text.h"
+#include "output/summary.h"
 #include "output/writers.h"
 #include "pprof.pb-c.h"
 #include "profile/quality_json.h"
 
-enum { MAX_COMMENTS = 3 + MAX_EVENTS * TOPIC_COUNT };
+enum { MAX_COMMENTS = 4 + MAX_EVENTS * TOPIC_COUNT };
 
 struct encoder {
     const struct profile *profile;
@@ -72,6 +73,20 @@ static Pprof__Sample labelled_sample(struct encoder *encoder, const struct profi
     return *sample;
 }
 
+static void add_longest_wait(struct encoder *encoder, Pprof__Sample *sample, struct period wait)
+{
+    const struct { const char *key; uint64_t number; } added[] = {{LONGEST_WAIT_LABEL, wait.length}, {LONGEST_WAIT_START_LABEL, wait.start}};
+    Pprof__Label **labels = wire_new_list(&encoder->arena, &pprof__label__descriptor, sample->n_labels + ARRAY_LENGTH(added));
+
+    for (size_t i = 0; i < sample->n_labels; i++)
+        labels[i] = sample->labels[i];
+    for (size_t i = 0; i < ARRAY_LENGTH(added); i++) {
+        labels[sample->n_labels]->key_at = string(encoder, added[i].key);
+        labels[sample->n_labels++]->number = (int64_t)added[i].number;
+    }
+    sample->labels = labels;
+}
+
 static void add_samples(struct encoder *encoder)
 {
     const struct profile *profile = encoder->profile;
@@ -83,6 +98,8 @@ static void add_samples(struct encoder *encoder)
             continue;
         const struct profile_key *key = profile_key_at(profile, entry);
         Pprof__Sample sample = labelled_sample(encoder, key);
+        if (profile_longest_wait(profile, entry).length)
+            add_longest_wait(encoder, &sample, profile_longest_wait(profile, entry));
         sample.n_locations = encoder->dictionary.stack.count;
         sample.locations = arena_alloc(&encoder->arena, sample.n_locations, sizeof(uint64_t));
         for (size_t i = 0; i < sample.n_locations; i++)
@@ -156,7 +173,8 @@ static void add_comments(struct encoder *encoder)
 
     encoder->message.comments_at = arena_alloc(&encoder->arena, MAX_COMMENTS, sizeof(int64_t));
     add_comment(encoder, "", "", describe_profile(encoder->profile, NULL));
-    if (!quality_total(&facts->quality).samples && !facts->quality.lost)
+    add_comment(encoder, "", "", summary_describe_pauses(&facts->pauses));
+    if (!quality_total(&facts->quality).samples && !facts->quality.lost && !facts->pauses.watched)
         return;
     add_comment(encoder, "", "", quality_describe_total(facts));
     for (size_t event = 0; event < facts->events.count; event++) {

@@ -77,7 +77,8 @@ void write_thread_dump_json(FILE *stream, const struct thread_dump *dump)
     json_t *threads = json_array(), *deadlocks = json_array();
 
     vector_for_each (thread, &dump->threads)
-        json_array_append_new(threads, encode_thread(dump, thread));
+        if (!thread->is_left_out)
+            json_array_append_new(threads, encode_thread(dump, thread));
     vector_for_each (cycle, &dump->deadlocks) {
         json_t *members = json_array();
         vector_for_each (member, cycle)

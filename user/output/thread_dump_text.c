@@ -162,7 +162,7 @@ void write_thread_dump_text(FILE *stream, const struct thread_dump *dump)
     print_name(stream, dump, "\nFull thread dump OpenJDK 64-Bit Server VM (", dump->release, false, "):\n\n");
     for (int is_java = 1; is_java >= 0; is_java--)
         vector_for_each (thread, &dump->threads)
-            if (thread->is_java == is_java)
+            if (thread->is_java == is_java && !thread->is_left_out)
                 print_thread(stream, dump, thread);
     vector_for_each (cycle, &dump->deadlocks)
         print_deadlock(stream, dump, cycle);

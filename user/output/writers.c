@@ -4,7 +4,10 @@
 #include "base/text.h"
 
 static const struct format formats[] = {
-    {write_summary, {"text", "txt", "flat"}, {".txt"}, .has_threads = false},
+    {write_summary, {"text", "txt", "flat"}, {".txt"}, .has_threads = true},
+    {write_summary_json, {"json"}, {".json"}, .has_threads = true},
+    {write_traces, {"traces"}, {NULL}, .has_threads = false},
+    {write_tree, {"tree"}, {NULL}, .has_threads = false},
     {write_collapsed, {"collapsed", "folded"}, {".collapsed", ".folded"}, .has_threads = false},
     {write_page, {"html", "flamegraph"}, {".html", ".htm"}, .has_threads = true, .has_times = true},
     {write_pprof, {"pprof"}, {".pb.gz", ".pprof"}, .has_threads = true, .is_binary = true},

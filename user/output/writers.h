@@ -4,13 +4,13 @@
 
 #include <stdio.h>
 
-#include "output/view.h"
+#include "analysis/view.h"
 #include "wire/wire.h"
 
 typedef void writer(FILE *stream, struct view *view);
 
 writer write_collapsed, write_summary, write_page, write_pprof, write_jfr, write_otlp, write_changes,
-    write_stats;
+    write_stats, write_summary_json, write_changes_json, write_traces, write_tree;
 
 struct format {
     writer *write;
@@ -20,8 +20,8 @@ struct format {
     bool is_chunked; /* one file may hold a profile for each period */
 };
 
-#define FORMAT_NAMES "html, collapsed, pprof, jfr, otlp or text"
-#define FORMAT_EXTENSIONS ".html, .collapsed, .pb.gz, .jfr, .otlp or .txt"
+#define FORMAT_NAMES "html, collapsed, pprof, jfr, otlp, text, json, tree or traces"
+#define FORMAT_EXTENSIONS ".html, .collapsed, .pb.gz, .jfr, .otlp, .json or .txt"
 
 /* These two return NULL if there is no such format. */
 const struct format *format_by_name(const char *name);

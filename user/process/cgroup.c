@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 enum { MAX_DEPTH = 32 };
 
 int cgroup_open(const char *path)
@@ -73,4 +75,70 @@ void cgroup_read_container_id(const struct process *process, char id[CONTAINER_I
     }
     if (file)
         fclose(file);
+}
+
+static uint64_t find_statistic(const char *text, const char *name)
+{
+    const char *found = strstr(text, name);
+    return found ? strtoull(found + strlen(name), NULL, 10) : 0;
+}
+
+/* Version 1 has the time in nanoseconds, and version 2 in microseconds. */
+bool cgroup_read_throttling(int statistics, struct throttling *throttling)
+{
+    char text[1024] = "";
+
+    if (statistics < 0 || pread(statistics, text, sizeof(text) - 1, 0) < 0)
+        return false;
+    *throttling = (struct throttling){find_statistic(text, "nr_throttled "), find_statistic(text, "throttled_time ") + 1000 * find_statistic(text, "throttled_usec ")};
+    return find_statistic(text, "nr_periods ");
+}
+
+/* Takes the descriptor. */
+static int keep_if_limited(int statistics)
+{
+    struct throttling throttling;
+
+    if (cgroup_read_throttling(statistics, &throttling))
+        return statistics;
+    if (statistics >= 0)
+        close(statistics);
+    return -1;
+}
+
+/* The path is cut short on the way up. */
+static int open_nearest_limited(const char *root, char *path)
+{
+    int statistics = -1;
+
+    for (char *end = path + strlen(path); end && statistics < 0; end = strrchr(path, '/')) {
+        *end = '\0';
+        char *full_path = alloc_printf("%s%s/cpu.stat", root, path);
+        statistics = keep_if_limited(open(full_path, O_RDONLY | O_CLOEXEC));
+        free(full_path);
+    }
+    return statistics;
+}
+
+/* A line reads NUMBER:CONTROLLERS:PATH. The path of a group outside hotwalk's own namespace begins with dots, as for a
+ * sidecar. The process then sees its group at the root. */
+int cgroup_open_cpu_statistics(const struct process *process)
+{
+    FILE *file = process_open_entry(process, "cgroup");
+    int statistics = -1;
+    char line[4096];
+
+    while (file && statistics < 0 && fgets(line, sizeof(line), file)) {
+        char *path = line;
+        strsep(&path, ":");
+        const char *controllers = strsep(&path, ":");
+        if (!path || (*controllers && strcmp(controllers, "cpu") != 0 && !text_starts_with(controllers, "cpu,")))
+            continue;
+        path[strcspn(path, "\n")] = '\0';
+        statistics = strstr(path, "/..") ? keep_if_limited(process_open_path(process, *controllers ? "/sys/fs/cgroup/cpu/cpu.stat" : "/sys/fs/cgroup/cpu.stat"))
+                                         : open_nearest_limited(*controllers ? "/sys/fs/cgroup/cpu" : "/sys/fs/cgroup", path);
+    }
+    if (file)
+        fclose(file);
+    return statistics;
 }

@@ -118,6 +118,26 @@ void discover_threads(pid_t pid, pid_list *tids)
     list_numbered_entries(path, tids);
 }
 
+pid_t discover_thread_named(pid_t pid, const char *name)
+{
+    enum { EARLY_THREADS = 1024 };
+    pid_list tids = {0};
+    pid_t found = 0;
+
+    discover_threads(pid, &tids);
+    for (size_t i = 0; i < tids.count && i < EARLY_THREADS && !found; i++) {
+        char path[64], comm[32] = "";
+        snprintf(path, sizeof(path), "/proc/%d/task/%d/comm", pid, tids.items[i]);
+        FILE *file = fopen(path, "re");
+        if (file && fgets(comm, sizeof(comm), file) && text_starts_with(comm, name) && comm[strlen(name)] == '\n')
+            found = tids.items[i];
+        if (file)
+            fclose(file);
+    }
+    vector_free(&tids);
+    return found;
+}
+
 bool discover_has_thread(pid_t pid, pid_t tid)
 {
     char path[48];

@@ -17,6 +17,8 @@ char *discover_read_main(const struct process *process);
 /* Whether `wanted` is that argument in full, or without its package, module or directory. */
 bool discover_name_matches(const char *main_argument, const char *wanted);
 void discover_threads(pid_t pid, pid_list *tids);
+/* The first of its early threads that has this name in the kernel; 0 if none has. */
+pid_t discover_thread_named(pid_t pid, const char *name);
 bool discover_has_thread(pid_t pid, pid_t tid);
 void discover_processes(pid_list *pids);
 bool discover_descends_from(pid_t pid, pid_t ancestor);

@@ -20,10 +20,13 @@ struct event_traits {
     const char *name; /* as -e takes it */
     const char *aliases[2];
     const char *title, *description;
+    const char *when_empty; /* what it means that there are no samples; optional */
     enum unit unit;
     uint64_t interval; /* the default; 0 if it takes none */
     bool is_duration;  /* a sample may last any time, so their number says little */
     bool includes_waiting;
+    bool is_cpu_time; /* of all threads, and nothing else */
+    bool is_of_lock_owners; /* its stacks are those that others had to wait for */
     bool has_ticks; /* for --threads-per-tick to limit */
 
     const char *sample_type;    /* in pprof and OTLP */

@@ -112,6 +112,22 @@ void facts_merge_quality(struct profile_facts *to, const struct profile_facts *f
     to->quality.shed += from->quality.shed;
 }
 
+static void merge_waiters(struct merger *merger, uint32_t events)
+{
+    const struct profile *from = merger->from;
+
+    for (uint32_t id = 1; id <= pool_last_id(&from->waiter_keys); id++) {
+        const struct waiter_key *key = pool_bytes(&from->waiter_keys, id);
+        if (!(events & 1U << key->event))
+            continue;
+        struct waiter_key carried = {
+            merger_frame(merger, key->lock_class),
+            merger_labels(merger, &(struct label_set){.values[LABEL_THREAD] = key->thread}).values[LABEL_THREAD],
+            (uint32_t)event_specs_add(&merger->to->facts.events, &from->facts.events.items[key->event])};
+        profile_add_waiter(merger->to, &carried, from->waited.items[id - 1]);
+    }
+}
+
 void profile_merge_events(struct profile *to, const struct profile *from, uint32_t events)
 {
     bool has_moments = to->keeps_moments && from->keeps_moments;
@@ -125,6 +141,8 @@ void profile_merge_events(struct profile *to, const struct profile *from, uint32
         keys[entry] = merger_key(&merger, profile_key_at(from, entry));
         if (!has_moments)
             profile_add(to, &keys[entry], from->values.items[entry], from->facts.period);
+        if (profile_longest_wait(from, entry).length)
+            profile_note_wait(to, &keys[entry], profile_longest_wait(from, entry));
     }
     for (size_t i = 0; has_moments && i < from->moments.count; i++) {
         const struct moment *moment = &from->moments.items[i];
@@ -137,6 +155,12 @@ void profile_merge_events(struct profile *to, const struct profile *from, uint32
         merger_process(&merger, process);
     profile_cover(to, from->facts.period);
     facts_merge_quality(&to->facts, &from->facts, events);
+    merge_waiters(&merger, events);
+    pause_totals_merge(&to->facts.pauses, &from->facts.pauses);
+    vector_for_each (pause, &from->pauses)
+        profile_list_pause(to, pause);
+    packages_add_list(&to->facts.application, from->facts.application.text);
+    to->facts.is_whole_run |= from->facts.is_whole_run;
     free(keys);
     merger_close(&merger);
 }

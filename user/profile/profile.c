@@ -2,6 +2,7 @@
 
 /* Moments are never merged over more than this share of the profile's length. */
 enum { FEWEST_TIME_STEPS = 256, MOST_TIME_STEPS = 1 << 14 };
+enum { MOST_LISTED_PAUSES = 1 << 17 };
 
 thread_id profile_intern_thread(struct profile *profile, uint32_t pid, uint32_t tid, const char *name)
 {
@@ -30,17 +31,55 @@ label_set_id profile_intern_labels(struct profile *profile, const struct label_s
     return pool_intern(&profile->label_sets, labels, sizeof(*labels));
 }
 
-void profile_add(struct profile *profile, const struct profile_key *key, struct profile_value value,
-                 struct period period)
+static uint32_t find_or_add_entry(struct profile *profile, const struct profile_key *key)
 {
     uint32_t entry = pool_intern(&profile->keys, key, sizeof(*key)) - 1;
 
     if (entry == profile->values.count)
         vector_push(&profile->values, (struct profile_value){0});
+    return entry;
+}
+
+void profile_add(struct profile *profile, const struct profile_key *key, struct profile_value value,
+                 struct period period)
+{
+    uint32_t entry = find_or_add_entry(profile, key);
+
     profile->values.items[entry].samples += value.samples;
     profile->values.items[entry].weight += value.weight;
     if (profile->keeps_moments)
         vector_push(&profile->moments, (struct moment){period, value, entry});
+}
+
+void profile_add_pause(struct profile *profile, const struct pause *pause)
+{
+    pause_totals_add(&profile->facts.pauses, &pause->what);
+    profile_list_pause(profile, pause);
+}
+
+void profile_list_pause(struct profile *profile, const struct pause *pause)
+{
+    if (profile->keeps_moments && profile->pauses.count < MOST_LISTED_PAUSES)
+        vector_push(&profile->pauses, *pause);
+}
+
+void profile_note_wait(struct profile *profile, const struct profile_key *key, struct period wait)
+{
+    uint32_t entry = find_or_add_entry(profile, key);
+
+    while (profile->longest_waits.count <= entry)
+        vector_push(&profile->longest_waits, (struct period){0});
+    if (wait.length > profile->longest_waits.items[entry].length)
+        profile->longest_waits.items[entry] = wait;
+}
+
+void profile_add_waiter(struct profile *profile, const struct waiter_key *key, uint64_t time)
+{
+    uint32_t id = pool_intern(&profile->waiter_keys, key, sizeof(*key));
+
+    if (id > profile->waited.count)
+        vector_push(&profile->waited, 0);
+    profile->waited.items[id - 1] += time;
 }
 
 static void multiply_value(struct profile_value *value, uint64_t factor)
@@ -98,4 +137,8 @@ void profile_free(struct profile *profile)
     pool_free(&profile->keys);
     vector_free(&profile->values);
     vector_free(&profile->moments);
+    vector_free(&profile->pauses);
+    vector_free(&profile->longest_waits);
+    pool_free(&profile->waiter_keys);
+    vector_free(&profile->waited);
 }

@@ -35,6 +35,7 @@ struct dumped_thread {
     uint32_t tid, inner_tid;
     uint64_t address; /* of the JVM's own structure; 0 if it is not known */
     struct thread_state state;
+    bool is_left_out; /* of the list of threads, at the user's wish */
 
     /* Only for Java threads */
     bool is_java, is_daemon;

@@ -7,6 +7,7 @@
 #include "capture/kernel.h"
 #include "capture/task_scan.h"
 #include "record/drain_wait.h"
+#include "record/pause_watch.h"
 #include "record/rotation.h"
 #include "record/sleepers.h"
 
@@ -20,6 +21,7 @@ struct recording {
 
     struct sampler sampler;
     struct sleepers sleepers;
+    struct pause_watch pauses;
     struct drain_wait wait;
     struct rotation rotation;
     uint64_t tidied_at;
@@ -51,6 +53,11 @@ static void take_thread_event(void *context, const struct thread_event *record)
     event_set_take_thread_event(&recording->events, target, record);
 }
 
+static void take_pauses(void *recording, const struct pause_reading *reading)
+{
+    pause_watch_take_reading(&((struct recording *)recording)->pauses, reading);
+}
+
 static int attach(void *context, struct target *target)
 {
     struct recording *recording = context;
@@ -63,9 +70,11 @@ static int attach(void *context, struct target *target)
 static void detach(void *context, struct target *target)
 {
     struct recording *recording = context;
+    uint64_t now = clock_now(), end = recording->events.context.accounting.ended_at;
 
     map_remove(&recording->unvisited, (uint64_t)target_pid(target));
-    event_set_detach(&recording->events, target);
+    event_set_detach(&recording->events, target, now < end ? now : end);
+    pause_watch_forget(&recording->pauses, target, now < end ? now : end);
 }
 
 struct recording *recording_new(struct profile *profile, const struct recording_options *options)
@@ -86,6 +95,7 @@ struct recording *recording_new(struct profile *profile, const struct recording_
         recording_free(recording);
         return NULL;
     }
+    pause_watch_open(&recording->pauses, recording->programs, &recording->events.context.accounting);
     struct target_options for_targets = options->targets;
     for_targets.needs_private_symbols = recording->events.context.needs_private_symbols;
     recording->targets = target_set_new(profile, recording->programs, &recording->events.context.probes,
@@ -98,6 +108,7 @@ void recording_free(struct recording *recording)
     if (recording->targets)
         target_set_free(recording->targets);
     event_set_close(&recording->events);
+    pause_watch_close(&recording->pauses);
     ring_close(recording->ring);
     programs_close(recording->programs);
     map_clear(&recording->unvisited, NULL);
@@ -160,9 +171,10 @@ int recording_start(struct recording *recording)
 
     if (programs_start(recording->programs) || event_set_start(&recording->events, recording->targets) ||
         !(recording->ring = ring_open(recording->programs,
-                                      &(struct ring_handlers){take_sample, take_thread_event, recording})) ||
+                                      &(struct ring_handlers){take_sample, take_thread_event, take_pauses, recording})) ||
         target_set_start(recording->targets))
         return -EIO;
+    pause_watch_update(&recording->pauses, recording->targets, clock_now());
     kernel_drop_privileges(context->adds_probes_later || target_set_adds_probes_later(recording->targets));
 
     find_thread_slots(recording);
@@ -185,6 +197,7 @@ static void keep_up(struct recording *recording)
     programs_follow_hotplug(recording->programs);
     target_set_update(recording->targets, now);
     visit_threads(recording);
+    pause_watch_update(&recording->pauses, recording->targets, now);
     sleepers_update(&recording->sleepers, now);
     if (now >= recording->tidied_at + SECOND) {
         event_set_tidy(&recording->events, now);
@@ -237,6 +250,7 @@ static void complete_profile(struct recording *recording, uint64_t time)
     struct quality *quality = &recording->profile->facts.quality;
     uint64_t lost = ring_count_lost(recording->ring), shed = ring_count_shed(recording->ring);
 
+    pause_watch_flush(&recording->pauses, time);
     event_set_flush(&recording->events, time);
     kallsyms_name_frames(recording->sampler.kallsyms, name_kernel_function, recording->programs);
     quality->lost += lost - recording->lost;

@@ -1,6 +1,7 @@
 #include "targets/config.h"
 
 #include "hotspot/classes.h"
+#include "hotspot/perf_data.h"
 
 static struct heap_path heap_path_of(const struct jvm *jvm)
 {
@@ -61,6 +62,21 @@ static struct chunk_path chunk_path_of(const struct continuations *continuations
     };
 }
 
+static struct pause_path pause_path_of(const struct vm *vm)
+{
+    enum { CAUSE = PAUSE_COUNTERS, LAST_CAUSE, NAME_COUNT };
+    static const char *const names[NAME_COUNT] = {
+        "sun.rt.safepoints",       "sun.rt.safepointSyncTime", "sun.rt.safepointTime",
+        "sun.gc.collector.0.time", "sun.gc.collector.1.time",  "sun.gc.collector.2.time",
+        "sun.gc.collector.3.time", "sun.gc.cause",             "sun.gc.lastCause"};
+    uint64_t addresses[NAME_COUNT] = {0};
+
+    perf_data_locate(vm, names, NAME_COUNT, addresses);
+    struct pause_path path = {.operation = vm->layout.safepoint_operation, .cause = addresses[CAUSE], .last_cause = addresses[LAST_CAUSE]};
+    memcpy(path.counters, addresses, sizeof(path.counters));
+    return path;
+}
+
 void target_config_describe(struct target_config *config, const struct jvm *jvm)
 {
     const struct layout *layout = &jvm->vm.layout;
@@ -74,6 +90,7 @@ void target_config_describe(struct target_config *config, const struct jvm *jvm)
     config->counter_addresses[COUNTER_COLLECTIONS] = jvm->epochs.collections_address;
     config->counter_addresses[COUNTER_SWEEPS] = layout->code_sweeps;
     config->safepoint_state = layout->safepoint_state;
+    config->pauses = pause_path_of(&jvm->vm);
     config->heap = heap_path_of(jvm);
     config->chunks = chunk_path_of(&jvm->continuations);
     config->allocation = allocation_path_of(jvm);

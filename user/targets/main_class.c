@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "base/text.h"
 #include "hotspot/classes.h"
 #include "native/libraries.h"
 #include "process/discover.h"
@@ -25,8 +26,7 @@ static char *read_loaded(const struct vm *vm)
 
     if (!symbol || !vm_read_symbols(vm, &symbol, 1, &name))
         return NULL;
-    for (char *slash = name; (slash = strchr(slash, '/'));)
-        *slash = '.';
+    text_replace(name, '/', '.');
     return name;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "hotspot/code_sources.h"
 #include "hotspot/layout_check.h"
 #include "hotspot/stripped.h"
 #include "process/cgroup.h"
@@ -40,6 +41,8 @@ struct target {
     uint64_t next_naming_at;                    /* 0: the name stands */
     struct walker walker;
     struct precise precise;
+    struct code_sources code_sources;
+    bool was_seen_starting;
     struct thread_names thread_names;
 
     struct target_config config;
@@ -60,6 +63,8 @@ static void begin_program(struct target *target)
     target->began_at = clock_now();
     target->libraries = libraries_new(ARCH_HOST, &target->process, target->options.elf_cache);
     target->jvm = NULL;
+    target->code_sources = (struct code_sources){0};
+    target->was_seen_starting = false;
     begin_walker(target);
     target->slot_searches = 0;
     target->first_attempt_at = target->next_attempt_at = target->next_naming_at = target->prepared_at = 0;
@@ -72,6 +77,7 @@ static void begin_program(struct target *target)
 static void end_program(struct target *target)
 {
     precise_release(&target->precise, &target->process, target->jvm);
+    code_sources_free(&target->code_sources);
     walker_free(&target->walker);
     jvm_free(target->jvm);
     libraries_free(target->libraries);
@@ -160,6 +166,11 @@ bool target_has_started_jvm(const struct target *target)
     return target->jvm && target->jvm->has_started;
 }
 
+bool target_was_seen_starting(const struct target *target)
+{
+    return target->was_seen_starting;
+}
+
 bool target_is_young(const struct target *target, uint64_t now)
 {
     return now < target->began_at + START_UP_MS * MILLISECOND;
@@ -205,9 +216,20 @@ static void name_process(struct target *target)
     free(name);
 }
 
+static void note_class(void *context, uint64_t klass, const char *name)
+{
+    struct target *target = context;
+    struct profile *profile = target->profile;
+
+    code_sources_note_class(&target->code_sources, klass, name, names_get_string(&profile->names, profile_get_process(profile, target->label)->name), &profile->facts.application);
+}
+
 static void note_start(struct target *target)
 {
     name_process(target);
+    target->code_sources.objects.heap = &target->jvm->heap;
+    target->jvm->methods.note_class = note_class;
+    target->jvm->methods.context = target;
     if (target->options.is_precise)
         precise_acquire(&target->precise, &target->process, target->jvm);
     target_config_describe(&target->config, target->jvm);
@@ -245,6 +267,7 @@ bool target_find_jvm(struct target *target)
          * rarely. */
         target->next_attempt_at = now + (now - target->began_at) / 16;
     }
+    target->was_seen_starting |= !target_has_started_jvm(target);
     if (!had_started && target_has_started_jvm(target))
         note_start(target);
     update_flags(target);
@@ -303,6 +326,7 @@ void target_note_idle_class(struct target *target, uint64_t klass)
 static void forget_code(struct target *target)
 {
     walker_free(&target->walker);
+    objects_free(&target->code_sources.objects);
     if (target->jvm)
         jvm_forget_names(target->jvm);
     begin_walker(target);

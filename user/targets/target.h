@@ -38,6 +38,8 @@ struct jvm *target_jvm(const struct target *target);
 const char *target_problem(const struct target *target);
 
 bool target_has_started_jvm(const struct target *target);
+/* Whether it was a target before its JVM had started. */
+bool target_was_seen_starting(const struct target *target);
 /* Whether it may yet turn out to be a JVM that is only just starting. */
 bool target_is_young(const struct target *target, uint64_t now);
 /* Whether it is a JVM, or has ended too soon after loading libjvm.so to be read. */

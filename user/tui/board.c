@@ -1,7 +1,12 @@
 #include "tui/board.h"
 
+#include "base/json.h"
 #include "output/quality_text.h"
-#include "output/tally.h"
+#include "analysis/charges.h"
+#include "analysis/pools.h"
+#include "analysis/summary.h"
+#include "analysis/tally.h"
+#include "output/summary.h"
 #include "output/writers.h"
 
 enum { BAR_WIDTH = 10, MOST_ROWS = 500 };
@@ -61,13 +66,18 @@ static void count_state(struct figures *figures, text_id thread, struct thread_s
 
 static void count(const struct board *board, struct view *view, struct figures *figures)
 {
+    struct pools pools = {.view = view};
+    struct charges charges = {0};
+    struct roles roles;
     frame_list frames = {0};
+    size_t own;
 
+    roles_open(&roles, view);
     for (size_t entry = 0; entry < view->profile->values.count; entry++) {
         const struct profile_key *key = profile_key_at(view->profile, entry);
         if (key->event != board->event || !view_stack(view, entry, &frames))
             continue;
-        text_id thread = view_label(view, entry, LABEL_THREAD).text;
+        text_id thread = pools_row_of(&pools, profile_labels_of(view->profile, key)->values[LABEL_THREAD]);
         if (thread) {
             tally_add(&figures->tallies[PANE_THREADS], thread, entry, view_value(view, entry), true);
             count_state(figures, thread, label_set_state(profile_labels_of(view->profile, key)),
@@ -78,9 +88,18 @@ static void count(const struct board *board, struct view *view, struct figures *
         figures->total += view_value(view, entry);
         if (board->chain.count)
             count_caller(board, view, entry, &frames, &figures->tallies[PANE_METHODS]);
-        else
-            tally_add_stack(&figures->tallies[PANE_METHODS], view, entry, &frames);
+        else if (!board->shows_application)
+            tally_add_stack(&figures->tallies[PANE_METHODS], view, entry, &frames, view_value(view, entry));
+        else if ((own = roles_of_stack(&roles, entry, &frames).own) < frames.count)
+            charges_add(&charges, &roles, entry, &frames, own, view_value(view, entry));
     }
+    if (charges.methods.total) {
+        figures->tallies[PANE_METHODS] = charges.methods;
+        charges.methods = (struct tally){0};
+    }
+    charges_free(&charges);
+    roles_close(&roles);
+    pools_free(&pools);
     figures->tallies[PANE_METHODS].total = figures->total;
     tally_sort(&figures->tallies[PANE_METHODS], board->sorts_by_total || board->chain.count);
     tally_sort(&figures->tallies[PANE_THREADS], false);
@@ -158,8 +177,23 @@ static void draw_pane(struct board *board, struct screen *screen, const struct v
     }
 }
 
+static void draw_answers(const struct board *board, struct screen *screen, struct view *view)
+{
+    json_t *summary = summary_of_event(view, board->event);
+    char *lines[] = {summary_describe_parts(summary), summary_describe_pauses(&view->profile->facts.pauses)};
+
+    if (*json_get_text(summary, "empty"))
+        screen_print(screen, STYLE_PLAIN, "No samples: %s.", json_get_text(summary, "empty"));
+    for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
+        if (*lines[i])
+            screen_print(screen, STYLE_PLAIN, "%s", lines[i]);
+        free(lines[i]);
+    }
+    json_decref(summary);
+}
+
 /* Returns the number of its lines. */
-static size_t draw_header(const struct board *board, struct screen *screen, const struct view *view)
+static size_t draw_header(const struct board *board, struct screen *screen, struct view *view)
 {
     const struct profile_facts *facts = &view->profile->facts;
     const struct event_spec *event = &facts->events.items[board->event];
@@ -174,8 +208,9 @@ static size_t draw_header(const struct board *board, struct screen *screen, cons
             screen_print(screen, STYLE_FAINT, "%s", caveat);
         free(caveat);
     }
-    screen_print(screen, STYLE_HEADING, "%7s %*s %7s  %s%s%s%s", "SELF", BAR_WIDTH, "", "TOTAL",
-                 board->chain.count ? "CALLERS OF " : "METHOD",
+    draw_answers(board, screen, view);
+    screen_print(screen, STYLE_HEADING, "%7s %*s %7s  %s%s%s%s", board->shows_application && !board->chain.count ? "OWN" : "SELF", BAR_WIDTH, "", "TOTAL",
+                 board->chain.count ? "CALLERS OF " : board->shows_application ? "APPLICATION'S METHOD" : "METHOD",
                  board->chain.count ? board->chain.items[board->chain.count - 1] : "",
                  board->thread ? " IN " : "", board->thread ? board->thread : "");
     free(title);
@@ -202,7 +237,7 @@ void board_draw(struct board *board, struct screen *screen, struct view *view)
     draw_pane(board, screen, view, &figures, PANE_THREADS, thread_room);
     screen_skip_to(screen, height - 1);
     if (screen->session)
-        screen_print(screen, STYLE_FAINT, "Enter %s   ← back   Tab %s   s sort   %sSpace pause   q quit",
+        screen_print(screen, STYLE_FAINT, "Enter %s   ← back   Tab %s   s sort   a application   %sSpace pause   q quit",
                      board->pane == PANE_METHODS ? "callers" : "its methods",
                      board->pane == PANE_METHODS ? "threads" : "methods",
                      view->profile->facts.events.count > 1 ? "e event   " : "");
@@ -251,6 +286,7 @@ void board_press(struct board *board, int key)
     board->pane = (board->pane + (key == '\t')) % PANE_COUNT;
     board->event += key == 'e';
     board->sorts_by_total ^= key == 's';
+    board->shows_application ^= key == 'a';
     board->is_paused ^= key == ' ';
 }
 

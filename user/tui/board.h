@@ -3,7 +3,7 @@
  * profile to the next. */
 #pragma once
 
-#include "output/view.h"
+#include "analysis/view.h"
 #include "tui/screen.h"
 
 enum pane { PANE_METHODS, PANE_THREADS, PANE_COUNT };
@@ -13,6 +13,7 @@ struct board {
     uint32_t event;
     enum pane pane;
     bool sorts_by_total, is_paused;
+    bool shows_application;   /* its methods, each with the library code under it, in place of all methods */
     char *thread;             /* whose methods are shown; NULL for all */
     VECTOR(char *) chain;     /* a method, one of its callers, and so on: the callers of the last are shown */
     char *chosen[PANE_COUNT]; /* NULL: the first row */

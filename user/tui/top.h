@@ -2,7 +2,7 @@
  * second, and shows the last TOP_WINDOW_SECONDS of them merged. */
 #pragma once
 
-#include "output/view.h"
+#include "analysis/view.h"
 #include "record/recording.h"
 
 enum { TOP_WINDOW_SECONDS = 10 };

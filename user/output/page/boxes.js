@@ -28,6 +28,7 @@ class BoxTree {
     this.model = model;
     this.isInverted = isInverted;
     this.values = isInverted ? weights.self : weights.total;
+    this.otherWhole = other?.whole ?? 0;
     this.otherValues = other && (isInverted ? other.self : other.total);
     this.byKind = new Float64Array(KINDS.length);
     this.root = this.newBox(0, null);

@@ -106,7 +106,7 @@ class FlameGraph {
    */
   growthOf(box) {
     const root = /** @type {Box} */ (this.shown?.tree.root);
-    const [share, other] = [box.total / root.total, box.other / root.other || 0];
+    const [share, other] = [box.total / root.total, box.other / (this.shown?.tree.otherWhole ?? 0) || 0];
     return ((this.showsOld ? -1 : 1) * (share - other)) / Math.max(share, other);
   }
 

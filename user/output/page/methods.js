@@ -111,6 +111,7 @@ class MethodTable {
     const { includesWaiting } = this.model.facts.events[filter.event] ?? {};
     const { self, total } = sharesByLabel(this.model, weights, includesWaiting);
     const before = other && sharesByLabel(this.model, other, includesWaiting);
+    const scale = other?.whole ? other.total[0] / other.whole : 0;
     const sign = filter.event ? 1 : -1;
 
     this.weights = weights;
@@ -121,7 +122,7 @@ class MethodTable {
         name,
         self: self[label],
         total: total[label],
-        change: before ? sign * (self[label] - before.self[label]) : 0,
+        change: before ? sign * (self[label] - scale * before.self[label]) : 0,
       }))
       .filter((row) => row.total || row.change);
   }

@@ -20,7 +20,11 @@
  * @property {number} start milliseconds since 1970
  * @property {number} length milliseconds
  * @property {boolean} isComparison
+ * @property {number[] | null} divisors of the old and the new side; null if each is divided by its own total
  * @property {string} version
+ * @property {string} summary as the terminal gets it
+ * @property {string[]} findings about the pauses
+ * @property {[number, number, string][]} pauses each one's start and length in milliseconds, and its cause
  * @property {ProfileEvent[]} events
  * @property {string[]} labels
  * @property {{name: string, plural: string, title: string}[]} properties of a sample, such as its thread
@@ -34,6 +38,7 @@
  * @typedef {object} Weights by node
  * @property {Float64Array} self
  * @property {Float64Array} total
+ * @property {number} [whole] what its values are shares of, if it is the other side of a comparison
  */
 
 /** Reads the numbers that page.c writes. */

@@ -1,7 +1,7 @@
 // Joins the parts. All that the user has chosen is in the URL's fragment, and the page is drawn from that alone.
 /* global KINDS, element, append, kindColour, percent, amount, Model, BoxTree, FlameGraph, MethodTable, Timeline */
 
-const VIEWS = ["flame", "methods", "facts"];
+const VIEWS = ["flame", "methods", "facts", "answers"];
 
 const recorded = new Model(
   JSON.parse(element("profile").textContent ?? ""),
@@ -103,12 +103,22 @@ function search(weights) {
   return isMatch;
 }
 
+/**
+ * @param {Filter} filter
+ * @returns {[Weights, Weights | null]}
+ */
+function weighSides(filter) {
+  const weights = recorded.weigh(filter);
+  if (!facts.isComparison) return [weights, null];
+  const other = recorded.weigh({ ...filter, event: 1 - filter.event });
+  const { divisors } = facts;
+  const whole = divisors ? (weights.total[0] * divisors[1 - filter.event]) / divisors[filter.event] : other.total[0];
+  return [weights, { ...other, whole }];
+}
+
 function workOut() {
   const filter = readFilter();
-  const [weights, other] = rememberWeights(filter, () => [
-    recorded.weigh(filter),
-    facts.isComparison ? recorded.weigh({ ...filter, event: 1 - filter.event }) : null,
-  ]);
+  const [weights, other] = rememberWeights(filter, () => weighSides(filter));
   const tree = rememberTree(
     [filter, chosen("inverted")],
     () => new BoxTree(recorded, weights, other, Boolean(chosen("inverted"))),
@@ -135,7 +145,7 @@ function describe(box) {
 
   if (box) {
     const rest = tree.childrenOf(box).reduce((value, child) => value - child.total, box.total);
-    const change = (filter.event ? 1 : -1) * (box.total / root.total - (box.other / root.other || 0));
+    const change = (filter.event ? 1 : -1) * (box.total / root.total - (box.other / tree.otherWhole || 0));
     text = `${box.parent ? recorded.labels[box.label] : "all"}: ${amount(box.total, unit)}, ${percent(box.total / root.total)}`;
     if (facts.isComparison) text += `; ${percent(change, true)} from old to new`;
     else if (!tree.isInverted) text += `; self ${percent(Math.max(rest, 0) / root.total)}`;
@@ -196,7 +206,7 @@ function showMenus() {
 
 function showHeading() {
   const event = facts.events[current.filter.event];
-  const caveats = [event?.inferred, event?.approximate].filter(Boolean);
+  const caveats = [...facts.findings, event?.inferred, event?.approximate].filter(Boolean);
 
   element("summary").textContent = [began, event?.timing, event?.quality].filter(Boolean).join(" · ");
   element("caveats").textContent = caveats.join(" · ");
@@ -260,6 +270,7 @@ function showFacts() {
       : "",
     "Written by": `hotwalk ${facts.version}`,
   };
+  element("answer-text").textContent = facts.summary;
   document.title = element("title").textContent = facts.title;
   for (const [name, text] of Object.entries(list).filter(([, value]) => value)) {
     append(element("fact-list"), "dt", name);
@@ -282,6 +293,7 @@ const COMMANDS = {
   1: () => choose({ view: "" }),
   2: () => choose({ view: "methods" }),
   3: () => choose({ view: "facts" }),
+  4: () => choose({ view: "answers" }),
   "?": () => choose({ view: "facts" }),
   "/": () => searchBox.select(),
   i: () => choose({ inverted: chosen("inverted") ? "" : "1", zoom: "" }),

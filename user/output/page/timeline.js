@@ -1,4 +1,4 @@
-// A heat map of when the samples fell, for all threads and for the busiest. Dragging selects a range of time.
+// A heat map of when the samples fell, for all threads and for the busiest, over the pauses. Dragging selects a range of time.
 /* exported Timeline */
 /* global element, cssColour, beginDrawing, fitText */
 
@@ -37,13 +37,39 @@ class Timeline {
       };
       this.range = null;
     });
+    this.canvas.addEventListener("mousemove", (move) => (this.canvas.title = this.describePause(move)));
     this.canvas.addEventListener("lostpointercapture", () => {
       this.canvas.onpointermove = null;
       select(this.range);
     });
   }
 
-  /** @param {PointerEvent} event */
+  /** @param {MouseEvent} event */
+  describePause(event) {
+    const time = this.timeAt(event);
+    const reach = (2 * this.length) / this.canvas.clientWidth;
+    const near = this.model.facts.pauses.filter(([start, length]) => time > start - reach && time < start + length + reach);
+    const [start, length, cause] = near.sort((a, b) => b[1] - a[1])[0] ?? [];
+    return cause ? `${length.toPrecision(3)} ms at ${(start / 1000).toFixed(3)} s, ${cause}` : "";
+  }
+
+  /** @param {CanvasRenderingContext2D} context */
+  drawPauses(context) {
+    const scale = (this.canvas.clientWidth - NAME_WIDTH) / this.length;
+    const y = AXIS_HEIGHT + this.tracks.length * TRACK_HEIGHT;
+
+    if (!this.model.facts.pauses.length) return;
+    context.fillStyle = cssColour("ink");
+    context.fillText("Pauses", 12, y + TRACK_HEIGHT / 2);
+    for (const [start, length, cause] of this.model.facts.pauses) {
+      // A pause that is narrower than a pixel is drawn fainter, and throttling fills only part of its time.
+      const strength = cause === "throttling" ? 0.3 : Math.min(0.25 + length * scale, 1);
+      context.fillStyle = `hsl(${cause.startsWith("collection") ? 275 : 200} 70% 55% / ${strength})`;
+      context.fillRect(NAME_WIDTH + start * scale, y, Math.max(length * scale, 1), TRACK_HEIGHT - 1);
+    }
+  }
+
+  /** @param {MouseEvent} event */
   timeAt(event) {
     const share =
       (event.clientX - this.canvas.offsetLeft - NAME_WIDTH) / (this.canvas.clientWidth - NAME_WIDTH);
@@ -80,7 +106,8 @@ class Timeline {
         if (track) this.tracks[track].cells[cell] += part;
       }
     }
-    this.canvas.style.height = `${AXIS_HEIGHT + this.tracks.length * TRACK_HEIGHT + 4}px`;
+    const rows = this.tracks.length + Math.sign(model.facts.pauses.length);
+    this.canvas.style.height = `${AXIS_HEIGHT + rows * TRACK_HEIGHT + 4}px`;
   }
 
   /** @param {CanvasRenderingContext2D} context */
@@ -124,6 +151,7 @@ class Timeline {
         context.fillRect(left, y, right - left, TRACK_HEIGHT - 1);
       });
     });
+    this.drawPauses(context);
     if (!this.range) return;
     const [left, right] = this.range.map((time) => NAME_WIDTH + (time * width) / this.length);
     context.strokeStyle = cssColour("accent");

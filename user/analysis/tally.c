@@ -1,4 +1,4 @@
-#include "output/tally.h"
+#include "analysis/tally.h"
 
 struct count *tally_at(struct tally *tally, text_id text)
 {
@@ -27,10 +27,9 @@ size_t tally_find_leaf(const struct view *view, size_t entry, const frame_list *
     return frames->count > 1 && view_frame(view, frames->items[0])->kind == FRAME_CLASS;
 }
 
-void tally_add_stack(struct tally *tally, const struct view *view, size_t entry, const frame_list *frames)
+void tally_add_stack(struct tally *tally, const struct view *view, size_t entry, const frame_list *frames, uint64_t value)
 {
     size_t leaf = tally_find_leaf(view, entry, frames);
-    uint64_t value = view_value(view, entry);
 
     for (size_t i = leaf; i < frames->count; i++)
         tally_add(tally, view_frame(view, frames->items[i])->text, entry, value, i == leaf);

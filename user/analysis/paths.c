@@ -1,4 +1,4 @@
-#include "output/paths.h"
+#include "analysis/paths.h"
 
 static int compare_paths(const void *a, const void *b, void *context)
 {

@@ -7,12 +7,19 @@
 
 typedef VECTOR(const char *) pattern_list;
 
+/* What the two sides of a comparison are divided by */
+enum basis { BASIS_UNSET, BASIS_TOTALS, BASIS_RATES, BASIS_SHARES };
+
 struct view_options {
     bool by_label[LABEL_KINDS]; /* which labels become frames at the root */
     bool with_kinds, with_lines, with_all_frames;
     bool sums_weights;
+    bool drops_short_waits; /* the recording did, which can be why an event is empty */
     bool is_comparison; /* the profile's two events are an old and a new measurement of one thing */
-    pattern_list included, excluded;
+    enum basis basis;
+    uint64_t durations[2]; /* of those two; 0 if it is not known */
+    pattern_list included, excluded, threads;
+    struct packages application; /* as the user has named them */
     unsigned chunk; /* how many have gone into the same file before */
 };
 
@@ -26,6 +33,8 @@ struct shown {
     uint16_t line;
     uint8_t kind;
     bool is_plumbing : 1, is_probe : 1, is_included : 1, is_excluded : 1;
+    bool is_chosen_thread : 1;
+    bool is_generated : 1; /* a Java method without a source, such as a lambda's class has */
 };
 
 struct view {
@@ -52,6 +61,19 @@ bool view_has_event_root(const struct view *view, uint32_t event);
 size_t view_roots(struct view *view, size_t entry, struct shown roots[VIEW_MAX_ROOTS]);
 /* One of an entry's labels as a frame; all zeros if it does not have that one. */
 struct shown view_label(struct view *view, size_t entry, enum label_kind kind);
+
+/* Whether the name is one that the options' patterns for threads choose, or there are none. */
+bool view_chooses_thread(const struct view_options *options, const char *name);
+
+static inline bool view_needs_threads(const struct view_options *options)
+{
+    return options->by_label[LABEL_THREAD] || options->threads.count;
+}
+
+static inline bool view_has_filters(const struct view_options *options)
+{
+    return options->included.count || options->excluded.count || options->threads.count;
+}
 
 /* Only for the frames that view_stack has given. */
 static inline const struct shown *view_frame(const struct view *view, frame_id frame)

@@ -1,9 +1,10 @@
-#include "output/view.h"
+#include "analysis/view.h"
 
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "output/frame_text.h"
+#include "analysis/frame_text.h"
+#include "analysis/thread_names.h"
 
 #define RUN_QUEUE "[run queue]"
 
@@ -22,12 +23,42 @@ static bool matches(const char *pattern, const char *text)
     return is_match;
 }
 
-static bool any_matches(const pattern_list *patterns, const char *name, const char *label)
+/* People write a Java name as the source has it, with dots, and may leave out the method. */
+static bool matches_java(const char *pattern, const char *name)
+{
+    char *dotted = alloc_printf("%s", name), *wanted = alloc_printf("%s", pattern), *method = strrchr(dotted, '.');
+
+    text_replace(dotted, '/', '.');
+    text_replace(wanted, '/', '.');
+    bool is_match = matches(wanted, dotted);
+    if (method)
+        *method = '\0';
+    is_match |= strcmp(wanted, dotted) == 0;
+    free(dotted);
+    free(wanted);
+    return is_match;
+}
+
+static bool any_matches(const pattern_list *patterns, const char *name, const char *label, enum frame_kind kind)
 {
     vector_for_each (pattern, patterns)
-        if (matches(*pattern, name) || matches(*pattern, label))
+        if (matches(*pattern, name) || matches(*pattern, label) || (frame_kind_is_java(kind) && matches_java(*pattern, name)))
             return true;
     return false;
+}
+
+bool view_chooses_thread(const struct view_options *options, const char *name)
+{
+    return !options->threads.count || any_matches(&options->threads, name, name, FRAME_MARKER);
+}
+
+static bool is_chosen_thread(const struct view_options *options, const char *frame)
+{
+    char *name = options->threads.count ? thread_name_in_frame(frame) : NULL;
+    bool is_chosen = name && view_chooses_thread(options, name);
+
+    free(name);
+    return is_chosen;
 }
 
 static struct shown show(struct view *view, const char *name, const char *label, enum frame_kind kind)
@@ -41,8 +72,10 @@ static struct shown show(struct view *view, const char *name, const char *label,
         .is_probe =
             kind == FRAME_KERNEL && (text_starts_with(name, "bpf_prog_") || strstr(name, "bpf_trace_") ||
                                      text_starts_with(name, "__traceiter_")),
-        .is_included = any_matches(&view->options->included, name, label),
-        .is_excluded = any_matches(&view->options->excluded, name, label),
+        .is_generated = frame_kind_is_java(kind) && (strstr(name, "$$Lambda") || strstr(name, "CGLIB") || text_starts_with(name, "java/lang/invoke/")),
+        .is_included = any_matches(&view->options->included, name, label, kind),
+        .is_excluded = any_matches(&view->options->excluded, name, label, kind),
+        .is_chosen_thread = kind == FRAME_MARKER && is_chosen_thread(view->options, name),
     };
 }
 
@@ -121,11 +154,24 @@ size_t view_roots(struct view *view, size_t entry, struct shown roots[VIEW_MAX_R
     return count;
 }
 
+/* A collapsed file has no labels, but may name the thread in a frame near the root. */
+static bool is_of_chosen_thread(struct view *view, size_t entry, const frame_list *frames)
+{
+    struct shown label = view_label(view, entry, LABEL_THREAD);
+
+    for (size_t i = frames->count; !label.text && i-- && view->frames[frames->items[i]].kind == FRAME_MARKER;)
+        if (view->frames[frames->items[i]].is_chosen_thread)
+            return true;
+    return label.is_chosen_thread;
+}
+
 static bool passes_filters(struct view *view, size_t entry, const frame_list *frames)
 {
     struct shown roots[VIEW_MAX_ROOTS];
     bool is_included = !view->options->included.count, is_excluded = false;
 
+    if (view->options->threads.count && !is_of_chosen_thread(view, entry, frames))
+        return false;
     if (is_included && !view->options->excluded.count)
         return true;
     for (size_t i = view_roots(view, entry, roots); i--;) {

@@ -1,4 +1,4 @@
-#include "output/frame_text.h"
+#include "analysis/frame_text.h"
 
 #include <stdio.h>
 
