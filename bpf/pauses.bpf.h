@@ -1,5 +1,6 @@
-/* A JVM's VM thread carries out every safepoint, and then goes to sleep. So its counters are read whenever that thread
- * leaves the CPU, and sent if they have grown. The event is the thread's own, so no other thread pays for it. */
+/* A JVM's VM thread carries out every safepoint, and then goes to sleep. So its counters are read whenever
+ * that thread leaves the CPU, and sent if they have grown. The event is the thread's own, so no other thread
+ * pays for it. */
 #pragma once
 
 #include "bpf/snapshot.bpf.h"
@@ -16,7 +17,8 @@ int on_vm_thread_switch(void *context)
         return 0;
     __u64 time = read_user_word(draft.target->pauses.counters[PAUSE_TIME]);
     /* The counters are sums, so the next reading makes up for one that finds the ring full. */
-    struct pause_reading *reading = time == draft.target->last_pause_time ? NULL : bpf_ringbuf_reserve(&ring, sizeof(*reading), 0);
+    struct pause_reading *reading =
+        time == draft.target->last_pause_time ? NULL : bpf_ringbuf_reserve(&ring, sizeof(*reading), 0);
     if (!reading)
         return 0;
     draft.target->last_pause_time = time;

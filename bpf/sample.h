@@ -164,7 +164,13 @@ struct thread_event {
 
 enum { PAUSE_COLLECTORS = 4, PAUSE_CAUSE_SIZE = 48 };
 /* The JVM's performance counters that grow with its pauses. Times are in nanoseconds. */
-enum pause_counter { PAUSE_SAFEPOINTS, PAUSE_SYNC_TIME, PAUSE_TIME, PAUSE_COLLECTOR_TIME, PAUSE_COUNTERS = PAUSE_COLLECTOR_TIME + PAUSE_COLLECTORS };
+enum pause_counter {
+    PAUSE_SAFEPOINTS,
+    PAUSE_SYNC_TIME,
+    PAUSE_TIME,
+    PAUSE_COLLECTOR_TIME,
+    PAUSE_COUNTERS = PAUSE_COLLECTOR_TIME + PAUSE_COLLECTORS
+};
 
 /* The addresses of what a reading has; 0 where there is none. */
 struct pause_path {
@@ -177,7 +183,8 @@ struct pause_reading {
     __u32 pid;
     __u32 operation; /* the type of the last safepoint's */
     __u64 counters[PAUSE_COUNTERS];
-    char cause[PAUSE_CAUSE_SIZE], last_cause[PAUSE_CAUSE_SIZE]; /* of the present collection, and of the last */
+    char cause[PAUSE_CAUSE_SIZE],
+        last_cause[PAUSE_CAUSE_SIZE]; /* of the present collection, and of the last */
 };
 
 /* A thread that waits for a lock, in the slot of its tid. */

@@ -12,7 +12,7 @@ _hotwalk() {
 
     case $previous in
     -e | --event) words=$("$program" list 2>/dev/null | awk -v before="${current%"${current##*,}"}" '$1 !~ /:/ { print before $1 }') ;;
-    -o | --output) words="html collapsed pprof jfr otlp text" ;;
+    -o | --output) words="html collapsed pprof jfr otlp text json tree traces" ;;
     --state) words="java native vm blocked" ;;
     -f | --*file | --stats | --btf | --directory | --cgroup) return ;;
     *)

@@ -101,7 +101,8 @@ for purpose; do
         install_node_modules
         ;;
     jvms)
-        install_packages default-jdk-headless gradle jsvc libcommons-daemon-java libjemalloc2 libtcmalloc-minimal4 llvm
+        install_packages default-jdk-headless gradle jsvc libcommons-daemon-java libjemalloc2 libtcmalloc-minimal4 llvm \
+            libh2-java
         install_spring
         ;;
     accuracy)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -10,11 +11,22 @@ from support import jdks, margins, suite
 
 LANES = 3
 LONGEST_TEST = 300  # seconds
-SUITES = {"--deploy": "deployed.py", "--jvms": "real_*.py"}
-PATTERNS = [argument for argument in sys.argv[1:] if argument not in SUITES]
-TESTS = suite.chosen(
-    suite.discover(*(SUITES[argument] for argument in sys.argv if argument in SUITES)), PATTERNS
-)
+PATTERNS = [argument for argument in sys.argv[1:] if argument not in ("--deploy", "--jvms")]
+# A live test that is repeated for each JDK takes too long for all of them. These come with the other JVMs' tests.
+ON_OTHER_JDK = re.compile(r"^live\..*(_(11|17|22|23|24|26|27)(_|$)|real_programs.*_(8|25)$)")
+
+
+def choose_tests():
+    if "--deploy" in sys.argv:
+        return suite.discover("deployed.py")
+    if "--jvms" in sys.argv:
+        return suite.discover("real_*.py") + [
+            test for test in suite.discover() if ON_OTHER_JDK.search(test.id())
+        ]
+    return [test for test in suite.discover() if PATTERNS or not ON_OTHER_JDK.search(test.id())]
+
+
+TESTS = suite.chosen(choose_tests(), PATTERNS)
 
 
 def give_up(*_):
@@ -66,7 +78,7 @@ def main(patterns):
         outcomes.append(outcome)
         word = "FAIL" if outcome.faults else "skip" if outcome.skipped else "ok"
         print(
-            f"{word:4} {outcome.name} ({outcome.skipped or f'{outcome.seconds:.1f} s'})\n{outcome.faults}",
+            f"{word:4} {outcome.name} ({outcome.skipped or f'{outcome.seconds:.1f} s'}) {outcome.remark}\n{outcome.faults}",
             end="",
             flush=True,
         )

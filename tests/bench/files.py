@@ -31,7 +31,7 @@ def rows():
         source, page = Path(directory, "in.collapsed"), Path(directory, "out.html")
         for megabytes in (10, 100):
             write_stacks(source, lambda _, size: size >= megabytes * 10**6)
-            for extension in (".html", ".collapsed", ".pb.gz", ".otlp", ".jfr"):
+            for extension in (".html", ".txt", ".collapsed", ".pb.gz", ".otlp", ".jfr"):
                 output = page.with_suffix(extension)
                 theirs = (
                     peer.ASPROF

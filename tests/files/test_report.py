@@ -12,7 +12,7 @@ from pathlib import Path
 
 from support import jdks, readers, running
 from support.cases import each
-from support.paths import HOTWALK, ROOT
+from support.paths import CACHE, HOTWALK, ROOT
 
 CLEAN = "main;a b;java/util/HashMap.put:612_[i] 5\nmain;ns::f(int, char);do_syscall_64_[k] 12\nmain;größe 1\n"
 SORTED = "".join(sorted(CLEAN.splitlines(keepends=True)))
@@ -174,7 +174,7 @@ class Report(WithFiles):
                 [shutil.which("go") or jdks.lacking("go"), "run", source],
                 stdout=output,
                 check=True,
-                env={**os.environ, "GOCACHE": str(self.directory / "cache")},
+                env={**os.environ, "GOCACHE": str(CACHE / "go")},
             )
         ours = running.Profile(self.collapsed(heap, "-e", "inuse_space", "--total"), {})
         theirs = readers.output_of(
@@ -244,7 +244,7 @@ class Events(WithFiles):
 
     def test_the_summary_keeps_them_apart(self):
         summary = self.succeed("report", self.file(self.SEVERAL))
-        self.assertRegex(summary, r"\ncpu profile of .*\n\n.*\n +75\.00% +75\.00% +3  b\n")
+        self.assertRegex(summary, r"\ncpu profile of .*\n\nTotal: 4\n\n.*\n +75\.00% +75\.00% +3  b\n")
 
     @each({"marker": "[broken: invalid sender];a 1\n[truncated];a 2\n", "mapping": "[anon:heap];a 1\nb 2\n"})
     def test_a_root_is_no_event_if_it_is_a(self, content):
@@ -252,13 +252,11 @@ class Events(WithFiles):
 
     def test_diff_compares_only_the_chosen_one(self):
         new = self.file(self.SEVERAL.replace("a 1", "a 3"), "new")
-        title, totals, _, _, *rows = self.succeed(
-            "diff", self.file(self.SEVERAL), new, "-e", "cpu"
-        ).splitlines()
+        title, _, totals, *rows = self.succeed("diff", self.file(self.SEVERAL), new, "-e", "cpu").splitlines()
         self.assertIn("changes in cpu from", title)
         self.assertIn("4 old, 6 new", totals)
         self.assertCountEqual(
-            [(row.split()[0], row.split()[-1]) for row in rows], [("+25.00", "a"), ("-25.00", "b")]
+            [(row.split()[0], row.split()[-1]) for row in rows[-4:-2]], [("+25.00%~", "a"), ("-25.00%~", "b")]
         )
 
 
@@ -313,11 +311,11 @@ class Diff(WithFiles):
 
     def test_table_is_of_shares(self):
         table = self.succeed("diff", self.file(OLD, "old"), self.convert(self.file(NEW, "new"), ".pb.gz"))
-        rows = [line.split() for line in table.splitlines()[4:]]
-        self.assertEqual(rows[0], ["-10.00", "10.00%", "0.00%", "-10.00", "gone"])
+        self.assertIn("Compared are shares", table)
+        rows = [line.split() for line in table.split("in its own code\n")[1].splitlines()[:4]]
+        self.assertEqual(rows[0], ["-10.00%", "10.00%", "0.00%", "gone"])
         self.assertCountEqual(
-            rows[1:],
-            [["+5.00", "40.00%", "45.00%", "+5.00", "grows"], ["+5.00", "0.00%", "5.00%", "+5.00", "fresh"]],
+            rows[1:], [["+5.00%~", "40.00%", "45.00%", "grows"], ["+5.00%", "0.00%", "5.00%", "fresh"], []]
         )
 
     @each(

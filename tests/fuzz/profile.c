@@ -7,9 +7,10 @@ enum { MOST_JFR_SAMPLES = 10000 };
 
 static void write_all(struct profile *profile)
 {
-    static const struct view_options options = {{true, true, true}, true, true, true, .sums_weights = false};
-    static writer *const writers[] = {write_collapsed, write_summary, write_page, write_pprof,
-                                      write_otlp,      write_changes, write_jfr};
+    static const struct view_options options = {{true, true, true}, true, true, true, .basis = BASIS_SHARES};
+    static writer *const writers[] = {write_collapsed, write_summary, write_page,         write_pprof,
+                                      write_otlp,      write_changes, write_summary_json, write_traces,
+                                      write_tree,      write_jfr};
     FILE *stream = fopen("/dev/null", "we");
     uint64_t samples = 0;
     struct view view;

@@ -75,13 +75,6 @@ def load_tests(loader, tests, pattern):
     return tests
 
 
-class Accuracy(unittest.TestCase):
-    @each((11, 17))
-    def test_real_programs_and_microbenchmarks_on_jdk(self, version):
-        jdk = jdks.get(version)
-        test_accuracy.check_accuracy_suite(self, jdk, lambda workload: workload.command(jdk))
-
-
 class AheadOfTime(unittest.TestCase):
     def setUp(self):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))

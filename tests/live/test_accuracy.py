@@ -49,7 +49,7 @@ def check_accuracy_suite(test, jdk, command):
 
 
 class Accuracy(unittest.TestCase):
-    @each((8, 21, 25))  # `make test-jvms` has the others
+    @each(jdks.LONG_TERM)
     def test_real_programs_and_microbenchmarks_on_jdk(self, version):
         jdk = jdks.get(version)
         check_accuracy_suite(self, jdk, lambda workload: workload.command(jdk))

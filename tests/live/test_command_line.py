@@ -42,7 +42,7 @@ class Targets(WithJvm):
         jvm = self.start()
         result = running.hotwalk("record", "-d", "500ms", "Known")
         self.assertIn(f"CPU profile of Known, pid {jvm.pid}", result.stdout)
-        self.assertRegex(result.stdout, r"\n *\d+\.\d\d% +\d+\.\d\d% +\d+  Known\.spin\n")
+        self.assertRegex(result.stdout, r"\n *\d+\.\d\d% +\d+\.\d\d% +[\d.]+ m?s  Known\.spin\n")
         self.assertRegex(result.stderr, CLOSING_LINE)
 
     def test_main_class_that_two_jvms_run(self):

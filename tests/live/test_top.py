@@ -41,7 +41,7 @@ class Top(WithJvm):
         self.open(*namespace.prefix, HOTWALK, "top", "-e", "wall", "-I", "Known.main")
         self.see(rf"Choose a JVM\n.*\n.* Names\n +{pid} .* Known\n")
         self.see(
-            rf"Wall-clock profile of Known, pid {pid}\n.*\n.*METHOD\n +\d+\.\d% .* Known\.spin\n",
+            rf"Wall-clock profile of Known, pid {pid}\n.*\nWhere the time went: application 100.0%\nPauses: .*\n.*METHOD\n +\d+\.\d% .* Known\.spin\n",
             "Down",
             "Enter",
         )
@@ -49,6 +49,7 @@ class Top(WithJvm):
         self.see(r"CALLERS OF Known\.spin\n.* Known\.small\n", "Enter")
         self.see(r"CALLERS OF Known\.small\n.* Known\.lambda\$descend\$0\n", "Enter")
         self.see(r"METHOD IN \[main tid=\d+\]\n", "Left", "Left", "Tab", "Enter")
+        self.see(r"OWN .* APPLICATION'S METHOD IN .*\n.* Known\.spin\n", "a")
         self.see("ended with 0", "q")
 
     def test_names_stay_text(self):

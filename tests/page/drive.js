@@ -127,6 +127,18 @@ async function comparison(page, seen) {
   seen.changes = await rowsOf(page, "#method-list");
 }
 
+async function pauses(page, seen) {
+  const box = await page.locator("#timeline").boundingBox();
+  seen.marks = [];
+  for (let x = 200; x < box.width; x += 25) {
+    await page.mouse.move(box.x + x, box.y + box.height - 10);
+    seen.marks.push(await page.locator("#timeline").getAttribute("title"));
+  }
+  seen.caveats = await page.textContent("#caveats");
+  await page.keyboard.press("4");
+  seen.summary = await page.innerText("#answers");
+}
+
 /** For the benchmark: the time to the first picture, and that of each zoom until it is drawn. */
 async function timing(page, seen) {
   seen.open = await page.evaluate(
@@ -160,7 +172,7 @@ async function main(executablePath, scenario, file) {
     page.on("dialog", (dialog) => seen.errors.push(dialog.message()));
     page.on("request", (request) => request.isNavigationRequest() || seen.errors.push(request.url()));
     await page.goto(pathToFileURL(file).href);
-    await { graph, filters, methods, comparison, caveats, timing }[scenario](page, seen);
+    await { graph, filters, methods, comparison, caveats, pauses, timing }[scenario](page, seen);
     if (await page.locator("img").count()) seen.errors.push("a name has become markup");
     console.log(JSON.stringify(seen));
   } finally {

@@ -113,6 +113,24 @@ class Page(WithFiles):
         )
         self.assertEqual(seen["followed"], "A.read")
 
+    def test_pauses_and_the_summary(self):
+        page, text = self.directory / "page.html", self.directory / "summary.txt"
+        command = simple("Stalls").command(jdks.usual(), "-Xmx200m", "-XX:+UseSerialGC")
+        running.profile(command, "-f", page, "-f", text, seconds=1.5, interval_us=None)
+        seen = drive("pauses", page)
+        self.assertIn("Pauses are a problem", seen["caveats"])
+        self.assertRegex(
+            "\n".join(seen["marks"]),
+            r"[\d.]+ ms at [\d.]+ s, collection: Serial \w+ collection pauses, for Allocation Failure",
+        )
+        self.assertEqual(seen["summary"].strip(), text.read_text().strip())
+
+    def test_a_comparison_of_totals(self):
+        sides = self.file(OLD, "old"), self.file(NEW, "new")
+        self.succeed("diff", *sides, "--compare", "totals", "-f", self.directory / "page.html")
+        seen = drive("comparison", self.directory / "page.html")
+        self.assertEqual(seen["newSide"][1], "steady: 500, 50.00%; +45.00% from old to new")
+
     def test_a_comparison(self):
         self.succeed("diff", self.file(OLD, "old"), self.file(NEW, "new"), "-f", self.directory / "page.html")
         seen = drive("comparison", self.directory / "page.html")

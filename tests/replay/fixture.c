@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <zlib.h>
 
+#include "analysis/frame_text.h"
 #include "base/clock.h"
 #include "base/sorted.h"
-#include "analysis/frame_text.h"
 
 enum { CELL_SIZE = 256 };
 

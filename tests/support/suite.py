@@ -13,6 +13,7 @@ class Outcome:
     seconds: float
     faults: str = ""
     skipped: str = ""
+    remark: str = ""  # a figure that the test has measured
 
 
 def flatten(suite):
@@ -34,7 +35,11 @@ def run(test):
     test.run(result)
     faults = "".join(trace for _, trace in result.failures + result.errors)
     return Outcome(
-        test.id(), time.monotonic() - started_at, faults, "; ".join(reason for _, reason in result.skipped)
+        test.id(),
+        time.monotonic() - started_at,
+        faults,
+        "; ".join(reason for _, reason in result.skipped),
+        getattr(test, "remark", ""),
     )
 
 

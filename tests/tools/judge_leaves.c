@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "analysis/frame_text.h"
 #include "base/clock.h"
 #include "events/table.h"
-#include "analysis/frame_text.h"
 #include "record/recording.h"
 #include "tests/tools/hidden_records.h"
 #include "tests/tools/leaf_examples.h"

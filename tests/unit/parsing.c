@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "analysis/frame_text.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/options.h"
-#include "analysis/frame_text.h"
 #include "process/discover.h"
 
 TEST(times)

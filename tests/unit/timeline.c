@@ -190,7 +190,26 @@ TEST(a_wait_is_divided_between_the_periods_that_it_spans)
     timeline_free(&timeline);
 }
 
-RUN(cmocka_unit_test(a_wait_is_split_where_the_thread_is_woken),
+TEST(short_waits_are_left_out_and_a_long_one_counts_whole_across_periods)
+{
+    struct timeline timeline;
+    uint64_t time = START;
+
+    begin(&timeline, TIME_OFF_CPU, 0);
+    timeline.selection.shortest_wait = 50 * MILLISECOND;
+    sleep_for(&timeline, 1, &time, 49 * MILLISECOND, 1, 1);
+    take(&timeline, CAUSE_SLEEP, 1, time, 2, 1);
+    timeline_settle(&timeline, time + 30 * MILLISECOND);
+    assert_int_equal(test.profile.values.count, 0);
+    timeline_settle(&timeline, time + 80 * MILLISECOND);
+    assert_int_equal(test_profile_weight(&test, METHODS[1], ANY_STATE), 0);
+    assert_time(2, 80 * MILLISECOND, 0);
+    assert_int_equal(profile_longest_wait(&test.profile, 0).length, 80 * MILLISECOND);
+    timeline_free(&timeline);
+}
+
+RUN(cmocka_unit_test(short_waits_are_left_out_and_a_long_one_counts_whole_across_periods),
+    cmocka_unit_test(a_wait_is_split_where_the_thread_is_woken),
     cmocka_unit_test(only_the_part_of_a_wait_within_the_recording_counts),
     cmocka_unit_test(a_wait_whose_end_was_lost_ends_with_the_next_one_or_the_process),
     cmocka_unit_test(a_wait_is_divided_between_the_periods_that_it_spans),

@@ -13,19 +13,22 @@ text_id charges_find_callee(const struct view *view, const frame_list *frames, s
 {
     while (own--) {
         const struct shown *shown = view_frame(view, frames->items[own]);
-        if (shown->kind == FRAME_CLASS || (frame_kind_is_java(shown->kind) && !shown->is_generated))
+        if (frame_kind_is_java(shown->kind) && !shown->is_generated)
             return shown->name;
     }
     return 0;
 }
 
-void charges_add(struct charges *charges, struct roles *roles, size_t entry, const frame_list *frames, size_t own, uint64_t value)
+void charges_add(struct charges *charges, struct roles *roles, size_t entry, const frame_list *frames,
+                 size_t own, uint64_t value)
 {
     const struct view *view = roles->view;
     const struct names *names = &view->profile->names;
     const struct shown *shown = view_frame(view, frames->items[own]);
-    struct detail detail = {shown->name, charges_find_callee(view, frames, own),
-                            names_get_function(names, names_get_frame(names, frames->items[own])->function)->source_file, shown->line};
+    struct detail detail = {
+        shown->name, charges_find_callee(view, frames, own),
+        names_get_function(names, names_get_frame(names, frames->items[own])->function)->source_file,
+        shown->line};
     uint32_t id = pool_intern(&charges->details, &detail, sizeof(detail));
 
     if (id > charges->detail_values.count)

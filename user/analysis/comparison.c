@@ -62,7 +62,8 @@ static void add(const struct profile *profile, struct amount *amount, size_t ent
     amount->counted_in = entry + 1;
     amount->values[side] += (double)value->weight;
     /* The number of samples varies as a count of independent events does. */
-    amount->variances[side] += (double)value->weight * (double)value->weight / (double)(value->samples ? value->samples : 1);
+    amount->variances[side] +=
+        (double)value->weight * (double)value->weight / (double)(value->samples ? value->samples : 1);
 }
 
 static void add_calls(struct comparison *comparison, size_t entry, const frame_list *frames)
@@ -77,10 +78,15 @@ static void add_calls(struct comparison *comparison, size_t entry, const frame_l
         if (!roles_is_own(&comparison->roles, frames->items[i]) || shown->name == call.callee)
             continue;
         call.caller = shown->name;
-        add(view->profile, amount_at(&comparison->call_amounts, pool_intern(&comparison->calls, &call, sizeof(call))), entry);
+        add(view->profile,
+            amount_at(&comparison->call_amounts, pool_intern(&comparison->calls, &call, sizeof(call))),
+            entry);
         call.line = shown->line;
-        call.file = names_get_function(names, names_get_frame(names, frames->items[i])->function)->source_file;
-        add(view->profile, amount_at(&comparison->line_amounts, pool_intern(&comparison->lines, &call, sizeof(call))), entry);
+        call.file =
+            names_get_function(names, names_get_frame(names, frames->items[i])->function)->source_file;
+        add(view->profile,
+            amount_at(&comparison->line_amounts, pool_intern(&comparison->lines, &call, sizeof(call))),
+            entry);
         call = (struct call){.callee = shown->name, .is_own = true};
     }
 }
@@ -109,15 +115,17 @@ static double growth_of(const struct comparison *comparison, const struct amount
 
 static double noise_of(const struct comparison *comparison, const struct amount *amount)
 {
-    return DEVIATIONS * hypot(comparison->scales[OLD] * sqrt(amount->variances[OLD]), comparison->scales[NEW] * sqrt(amount->variances[NEW]));
+    return DEVIATIONS * hypot(comparison->scales[OLD] * sqrt(amount->variances[OLD]),
+                              comparison->scales[NEW] * sqrt(amount->variances[NEW]));
 }
 
 static json_t *describe_amount(const struct comparison *comparison, const struct amount *amount)
 {
     double growth = growth_of(comparison, amount), noise = noise_of(comparison, amount);
 
-    return json_pack("{s:f, s:f, s:f, s:f, s:b}", "old", scaled(comparison, amount, OLD), "new", scaled(comparison, amount, NEW), "change", growth,
-                     "noise", noise, "within_noise", fabs(growth) <= noise);
+    return json_pack("{s:f, s:f, s:f, s:f, s:b}", "old", scaled(comparison, amount, OLD), "new",
+                     scaled(comparison, amount, NEW), "change", growth, "noise", noise, "within_noise",
+                     fabs(growth) <= noise);
 }
 
 /* The call that has grown most of each caller's, or of each callee's; by that one's name. */
@@ -143,7 +151,8 @@ static const struct call *find_line(const struct comparison *comparison, const s
 
     for (uint32_t id = 1; id <= pool_last_id(&comparison->lines); id++) {
         const struct call *line = pool_bytes(&comparison->lines, id);
-        if (line->caller == call->caller && line->callee == call->callee && comparison->line_amounts.items[id].values[NEW] > most) {
+        if (line->caller == call->caller && line->callee == call->callee &&
+            comparison->line_amounts.items[id].values[NEW] > most) {
             most = comparison->line_amounts.items[id].values[NEW];
             found = line;
         }
@@ -172,7 +181,8 @@ typedef VECTOR(struct ranked) ranking;
 static int compare_ranked(const void *a, const void *b)
 {
     const struct ranked *left = a, *right = b;
-    return left->size != right->size ? (left->size < right->size) - (left->size > right->size) : (left->name > right->name) - (left->name < right->name);
+    return left->size != right->size ? (left->size < right->size) - (left->size > right->size)
+                                     : (left->name > right->name) - (left->name < right->name);
 }
 
 /* Sorts the ranking, whose first names are then those of the rows. */
@@ -195,7 +205,8 @@ static json_t *list_changes(const struct comparison *comparison, const amount_li
     ranking ranks = {0};
 
     for (text_id name = 0; name < amounts->count; name++) {
-        double growth = growth_of(comparison, &amounts->items[name]), size = sign ? sign * growth : fabs(growth);
+        double growth = growth_of(comparison, &amounts->items[name]),
+               size = sign ? sign * growth : fabs(growth);
         if (size > 0)
             vector_push(&ranks, (struct ranked){size, name});
     }
@@ -207,8 +218,7 @@ static json_t *list_changes(const struct comparison *comparison, const amount_li
 static json_t *list_origins(const struct comparison *comparison)
 {
     const struct view *view = comparison->view;
-    uint32_t *calls = find_largest_calls(comparison, false),
-             *callers = find_largest_calls(comparison, true);
+    uint32_t *calls = find_largest_calls(comparison, false), *callers = find_largest_calls(comparison, true);
     ranking ranks = {0};
 
     for (text_id name = 0; name < comparison->methods.count; name++) {
@@ -220,9 +230,13 @@ static json_t *list_origins(const struct comparison *comparison)
     for (size_t i = 0; i < json_array_size(rows); i++) {
         text_id name = ranks.items[i].name;
         const struct call *call = find_line(comparison, pool_bytes(&comparison->calls, calls[name]));
-        text_id caller = callers[name] ? ((const struct call *)pool_bytes(&comparison->calls, callers[name]))->caller : 0;
-        json_object_update_new(json_array_get(rows, i), json_pack("{s:o, s:i, s:s, s:s}", "file", json_printable(names_get_string(&view->profile->names, call->file)),
-                               "line", (int)call->line, "callee", view_text(view, call->callee), "caller", view_text(view, caller)));
+        text_id caller =
+            callers[name] ? ((const struct call *)pool_bytes(&comparison->calls, callers[name]))->caller : 0;
+        json_object_update_new(json_array_get(rows, i),
+                               json_pack("{s:o, s:i, s:s, s:s}", "file",
+                                         json_printable(names_get_string(&view->profile->names, call->file)),
+                                         "line", (int)call->line, "callee", view_text(view, call->callee),
+                                         "caller", view_text(view, caller)));
     }
     free(calls);
     free(callers);
@@ -233,7 +247,9 @@ static json_t *list_origins(const struct comparison *comparison)
 static double scale_of(const struct comparison *comparison, size_t side)
 {
     const struct view_options *options = comparison->view->options;
-    double divisor = options->basis == BASIS_SHARES ? comparison->total.values[side] : options->basis == BASIS_RATES ? (double)options->durations[side] / SECOND : 1;
+    double divisor = options->basis == BASIS_SHARES  ? comparison->total.values[side]
+                     : options->basis == BASIS_RATES ? (double)options->durations[side] / SECOND
+                                                     : 1;
 
     return divisor > 0 ? 1 / divisor : 0;
 }
@@ -245,16 +261,19 @@ json_t *comparison_of(struct view *view)
 
     roles_open(&comparison.roles, view);
     for (size_t entry = 0; entry < view->profile->values.count; entry++)
-        if (view_stack(view, entry, &frames) && (view_has_filters(view->options) || !roles_of_stack(&comparison.roles, entry, &frames).is_idle))
+        if (view_stack(view, entry, &frames) &&
+            (view_has_filters(view->options) || !roles_of_stack(&comparison.roles, entry, &frames).is_idle))
             add_entry(&comparison, entry, &frames);
     for (size_t side = 0; side < SIDES; side++)
         comparison.scales[side] = scale_of(&comparison, side);
     json_t *result = json_pack(
-        "{s:s, s:s, s:[f, f], s:o, s:o, s:o, s:o, s:o, s:o}", "basis", basis_name(view->options->basis), "unit", unit_name(view->profile->facts.events.items[0].unit),
-        "sums", comparison.total.values[OLD], comparison.total.values[NEW], "total", describe_amount(&comparison, &comparison.total),
-        "application", json_printable(comparison.roles.packages.text), "origins", list_origins(&comparison),
-        "grown", list_changes(&comparison, &comparison.methods, 1), "shrunk", list_changes(&comparison, &comparison.methods, -1),
-        "self", list_changes(&comparison, &comparison.self, 0));
+        "{s:s, s:s, s:[f, f], s:o, s:o, s:o, s:o, s:o, s:o}", "basis", basis_name(view->options->basis),
+        "unit", unit_name(view->profile->facts.events.items[0].unit), "sums", comparison.total.values[OLD],
+        comparison.total.values[NEW], "total", describe_amount(&comparison, &comparison.total), "application",
+        json_printable(comparison.roles.packages.text), "origins", list_origins(&comparison), "grown",
+        list_changes(&comparison, &comparison.methods, 1), "shrunk",
+        list_changes(&comparison, &comparison.methods, -1), "self",
+        list_changes(&comparison, &comparison.self, 0));
 
     roles_close(&comparison.roles);
     vector_free(&frames);

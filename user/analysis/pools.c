@@ -18,7 +18,8 @@ static void find_pools(struct pools *pools)
 
     pools->pool_of_thread = alloc_zeroed(pool_last_id(&profile->threads) + 1, sizeof(text_id));
     for (thread_id id = 1; id <= pool_last_id(&profile->threads); id++) {
-        char *name = thread_pool_name(names_get_string(&profile->names, profile_get_thread(profile, id)->name));
+        char *name =
+            thread_pool_name(names_get_string(&profile->names, profile_get_thread(profile, id)->name));
         text_id row = pools->pool_of_thread[id] = intern_row(pools, alloc_printf("[%s]", name));
         while (pools->sizes.count <= row)
             vector_push(&pools->sizes, 0);

@@ -1,5 +1,5 @@
-/* Gives each thread of a view the row that it has in a table: its pool's, or its own if no other thread is in that
- * pool. All zeros, with the view set, is ready for use. */
+/* Gives each thread of a view the row that it has in a table: its pool's, or its own if no other thread is in
+ * that pool. All zeros, with the view set, is ready for use. */
 #pragma once
 
 #include "analysis/view.h"

@@ -1,5 +1,5 @@
-/* People read "1.3 s" and "40 MiB" faster than eleven digits. Each text fits the structure that it is returned in, so a
- * call can be an argument of printf. */
+/* People read "1.3 s" and "40 MiB" faster than eleven digits. Each text fits the structure that it is
+ * returned in, so a call can be an argument of printf. */
 #pragma once
 
 #include "profile/event.h"

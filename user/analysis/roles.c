@@ -2,7 +2,15 @@
 
 #include "base/text.h"
 
-enum role { ROLE_UNKNOWN, ROLE_NONE, ROLE_OWN, ROLE_JAVA, ROLE_WAITS_FOR_WORK, ROLE_COLLECTOR, ROLE_COMPILER };
+enum role {
+    ROLE_UNKNOWN,
+    ROLE_NONE,
+    ROLE_OWN,
+    ROLE_JAVA,
+    ROLE_WAITS_FOR_WORK,
+    ROLE_COLLECTOR,
+    ROLE_COMPILER
+};
 
 const char *part_name(enum part part)
 {
@@ -38,7 +46,8 @@ static bool has_own_frame(const struct roles *roles)
     const struct names *names = &roles->view->profile->names;
 
     for (frame_id id = 1; id <= pool_last_id(&names->frames); id++)
-        if (frame_kind_is_java(names_get_frame(names, id)->kind) && is_own_class(roles, class_of(names, names_get_frame(names, id))))
+        if (frame_kind_is_java(names_get_frame(names, id)->kind) &&
+            is_own_class(roles, class_of(names, names_get_frame(names, id))))
             return true;
     return false;
 }
@@ -50,14 +59,16 @@ static void add_main_classes(struct roles *roles)
 
     for (frame_id id = 1; id <= pool_last_id(&names->frames); id++) {
         const struct frame *frame = names_get_frame(names, id);
-        if (frame_kind_is_java(frame->kind) && strcmp(names_get_string(names, names_get_function(names, frame->function)->name), "main") == 0 &&
+        if (frame_kind_is_java(frame->kind) &&
+            strcmp(names_get_string(names, names_get_function(names, frame->function)->name), "main") == 0 &&
             *class_of(names, frame) && !class_is_of_known_library(class_of(names, frame)))
             packages_add_makers(&roles->packages, class_of(names, frame));
     }
     /* The main thread may have ended long ago. The name of a jar or of a native launcher is no class. */
     for (process_id id = 1; id <= pool_last_id(&profile->processes); id++) {
         const char *name = names_get_string(names, profile_get_process(profile, id)->name);
-        if (strchr(name, '.') && !has_any(text_ends_with, name, ".jar", ".war", ".java") && !class_is_of_known_library(name))
+        if (strchr(name, '.') && !has_any(text_ends_with, name, ".jar", ".war", ".java") &&
+            !class_is_of_known_library(name))
             packages_add_makers(&roles->packages, name);
     }
 }
@@ -66,7 +77,8 @@ void roles_open(struct roles *roles, struct view *view)
 {
     const struct profile *profile = view->profile;
 
-    *roles = (struct roles){.view = view, .packages = view->options->application,
+    *roles = (struct roles){.view = view,
+                            .packages = view->options->application,
                             .of_frame = alloc_zeroed(pool_last_id(&profile->names.frames) + 1, 1),
                             .of_thread = alloc_zeroed(pool_last_id(&profile->threads) + 1, 1)};
     if (*roles->packages.text)
@@ -87,11 +99,13 @@ void roles_close(struct roles *roles)
 
 static bool waits_for_work(const char *method)
 {
-    return has_any(text_ends_with, method, "ThreadPoolExecutor.getTask", "ForkJoinPool.awaitWork", "DelayScheduler.loop",
-                   "QueuedThreadPool$Runner.idleJobPoll", "ReservedThread.reservedWait", "ReservedThread.waitForTask",
-                   "SingleThreadEventExecutor.takeTask", "CoroutineScheduler$Worker.park", "TimerThread.mainLoop",
-                   "SelectorImpl.lockAndDoSelect", "Poller.pollerLoop", "Native.epollWait", "ServerSocketChannelImpl.accept",
-                   "ServerSocket.accept", "ReferenceQueue.remove", "Reference.waitForReferencePendingList",
+    return has_any(text_ends_with, method, "ThreadPoolExecutor.getTask", "ForkJoinPool.awaitWork",
+                   "DelayScheduler.loop", "QueuedThreadPool$Runner.idleJobPoll",
+                   "ReservedThread.reservedWait", "ReservedThread.waitForTask",
+                   "SingleThreadEventExecutor.takeTask", "CoroutineScheduler$Worker.park",
+                   "TimerThread.mainLoop", "SelectorImpl.lockAndDoSelect", "Poller.pollerLoop",
+                   "Native.epollWait", "ServerSocketChannelImpl.accept", "ServerSocket.accept",
+                   "ReferenceQueue.remove", "Reference.waitForReferencePendingList",
                    "Reference.tryHandlePending", "takeVirtualThreadListToUnblock");
 }
 
@@ -99,10 +113,13 @@ static enum role role_of_native(const char *function)
 {
     if (text_starts_with(function, "CompileBroker::compiler_thread_loop"))
         return ROLE_COMPILER;
-    return has_any(text_starts_with, function, "WorkerThread::run", "GangWorker::loop", "GCTaskThread::run", "ConcurrentGCThread::run",
-                   "ConcurrentMarkThread::run", "ConcurrentG1RefineThread::run", "ConcurrentMarkSweepThread::run", "YieldingFlexibleGangWorker::",
-                   "VM_G1", "VM_CGC", "VM_CMS", "VM_Gen", "VM_Serial", "VM_Parallel", "VM_Collect", "VM_Z", "VM_X", "VM_Shenandoah")
-               ? ROLE_COLLECTOR : ROLE_NONE;
+    return has_any(text_starts_with, function, "WorkerThread::run", "GangWorker::loop", "GCTaskThread::run",
+                   "ConcurrentGCThread::run", "ConcurrentMarkThread::run", "ConcurrentG1RefineThread::run",
+                   "ConcurrentMarkSweepThread::run", "YieldingFlexibleGangWorker::", "VM_G1", "VM_CGC",
+                   "VM_CMS", "VM_Gen", "VM_Serial", "VM_Parallel", "VM_Collect", "VM_Z", "VM_X",
+                   "VM_Shenandoah")
+               ? ROLE_COLLECTOR
+               : ROLE_NONE;
 }
 
 static enum role work_out_role(const struct roles *roles, frame_id id)
@@ -113,7 +130,9 @@ static enum role work_out_role(const struct roles *roles, frame_id id)
 
     if (!frame_kind_is_java(shown->kind))
         return shown->kind == FRAME_NATIVE ? role_of_native(name) : ROLE_NONE;
-    return waits_for_work(name) ? ROLE_WAITS_FOR_WORK : is_own_class(roles, class_of(names, names_get_frame(names, id))) ? ROLE_OWN : ROLE_JAVA;
+    return waits_for_work(name)                                               ? ROLE_WAITS_FOR_WORK
+           : is_own_class(roles, class_of(names, names_get_frame(names, id))) ? ROLE_OWN
+                                                                              : ROLE_JAVA;
 }
 
 static inline enum role role_of_frame(struct roles *roles, frame_id id)
@@ -135,8 +154,12 @@ static enum role role_of_thread(struct roles *roles, thread_id id)
 
     if (id && !roles->of_thread[id]) {
         const char *name = names_get_string(&profile->names, profile_get_thread(profile, id)->name);
-        roles->of_thread[id] = has_any(text_starts_with, name, "C1 Compiler", "C2 Compiler", "JVMCI") ? ROLE_COMPILER
-                               : has_any(text_starts_with, name, "GC Thread#", "ParGC", "G1 ", "CMS ", "ZWorker", "ZDriver", "XWorker", "XDriver", "Shenandoah") ? ROLE_COLLECTOR : ROLE_NONE;
+        roles->of_thread[id] = has_any(text_starts_with, name, "C1 Compiler", "C2 Compiler", "JVMCI")
+                                   ? ROLE_COMPILER
+                               : has_any(text_starts_with, name, "GC Thread#", "ParGC", "G1 ", "CMS ",
+                                         "ZWorker", "ZDriver", "XWorker", "XDriver", "Shenandoah")
+                                   ? ROLE_COLLECTOR
+                                   : ROLE_NONE;
     }
     return roles->of_thread[id];
 }
@@ -158,15 +181,20 @@ struct stack_roles roles_of_stack(struct roles *roles, size_t entry, const frame
         native = role >= ROLE_COLLECTOR ? role : native;
     }
     bool may_wait = profile_event_of(profile, key)->traits->includes_waiting;
-    bool is_asleep = may_wait && (!labels->values[LABEL_STATE] || label_set_state(labels).kernel == KERNEL_SLEEPING);
+    bool is_asleep =
+        may_wait && (!labels->values[LABEL_STATE] || label_set_state(labels).kernel == KERNEL_SLEEPING);
     /* Without its state, one of the JVM's threads may as well be running. */
     found.is_idle = is_asleep && (is_in_wait_for_work || (!found.has_java && labels->values[LABEL_STATE]));
 
     if (found.has_java) {
-        found.part = !may_wait && view_frame(roles->view, frames->items[0])->kind == FRAME_KERNEL ? PART_KERNEL : PART_APPLICATION;
+        found.part = !may_wait && view_frame(roles->view, frames->items[0])->kind == FRAME_KERNEL
+                         ? PART_KERNEL
+                         : PART_APPLICATION;
     } else {
         native = native == ROLE_NONE ? role_of_thread(roles, labels->values[LABEL_THREAD]) : native;
-        found.part = native == ROLE_COLLECTOR ? PART_COLLECTOR : native == ROLE_COMPILER ? PART_COMPILER : PART_VM;
+        found.part = native == ROLE_COLLECTOR  ? PART_COLLECTOR
+                     : native == ROLE_COMPILER ? PART_COMPILER
+                                               : PART_VM;
     }
     return found;
 }

@@ -1,6 +1,6 @@
-/* The hottest leaf is mostly the JDK's, and says nothing about what to change. What helps is whose work a stack is:
- * which part of the JVM's, or which of the application's own methods. This module answers that for each stack of a
- * view, from a few facts about each frame that it works out once. */
+/* The hottest leaf is mostly the JDK's, and says nothing about what to change. What helps is whose work a
+ * stack is: which part of the JVM's, or which of the application's own methods. This module answers that for
+ * each stack of a view, from a few facts about each frame that it works out once. */
 #pragma once
 
 #include "analysis/view.h"
@@ -18,7 +18,8 @@ struct stack_roles {
     enum part part;
     bool has_java;
     bool is_idle; /* a pool's thread that waits for work, or one of the JVM's own that sleeps */
-    size_t own;   /* the index of the innermost frame that is the application's; the stack's length if none is */
+    size_t
+        own; /* the index of the innermost frame that is the application's; the stack's length if none is */
 };
 
 /* Chooses the application's packages, unless the options name them. */

@@ -57,7 +57,9 @@ static void add_labels(struct sums *sums, size_t entry, uint64_t value)
 
     for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++) {
         text_id text = kind == LABEL_THREAD ? pools_row_of(&sums->pools, labels->values[kind])
-                       : view->options->by_label[kind] && label_traits[kind].is_listed_in_summary ? view_label(view, entry, kind).text : 0;
+                       : view->options->by_label[kind] && label_traits[kind].is_listed_in_summary
+                           ? view_label(view, entry, kind).text
+                           : 0;
         if (text)
             tally_add(&sums->labels[kind], text, entry, value, true);
     }
@@ -94,7 +96,8 @@ static json_t *list_rows(const struct view *view, struct tally *tally, bool has_
     tally_sort(tally, false);
     for (size_t i = 0; i < tally->counts.count && i < MOST_ROWS && tally->counts.items[i].self; i++) {
         const struct count *count = &tally->counts.items[i];
-        json_t *row = json_pack("{s:s, s:I}", "name", view_text(view, count->text), "value", (json_int_t)count->self);
+        json_t *row =
+            json_pack("{s:s, s:I}", "name", view_text(view, count->text), "value", (json_int_t)count->self);
         if (has_totals)
             json_set_number(row, "total", count->total);
         json_array_append_new(rows, row);
@@ -107,7 +110,8 @@ static json_t *list_own_methods(struct sums *sums)
     json_t *rows = list_rows(sums->view, &sums->charges.methods, true);
 
     for (size_t i = 0; i < json_array_size(rows); i++)
-        charges_describe(&sums->charges, sums->view, sums->charges.methods.counts.items[i].text, json_array_get(rows, i));
+        charges_describe(&sums->charges, sums->view, sums->charges.methods.counts.items[i].text,
+                         json_array_get(rows, i));
     return rows;
 }
 
@@ -117,7 +121,8 @@ static json_t *list_threads(struct sums *sums)
     json_t *rows = list_rows(sums->view, tally, false);
 
     for (size_t i = 0; i < json_array_size(rows); i++)
-        json_set_number(json_array_get(rows, i), "threads", pools_count_threads(&sums->pools, tally->counts.items[i].text));
+        json_set_number(json_array_get(rows, i), "threads",
+                        pools_count_threads(&sums->pools, tally->counts.items[i].text));
     return rows;
 }
 
@@ -135,7 +140,8 @@ static json_t *list_paths(struct sums *sums)
                 json_array_append_new(frames, json_string(view_text(sums->view, path->frames[step])));
         if (path->callee)
             json_array_append_new(frames, json_string(view_text(sums->view, path->callee)));
-        json_array_append_new(rows, json_pack("{s:o, s:I}", "frames", frames, "value", (json_int_t)count->self));
+        json_array_append_new(rows,
+                              json_pack("{s:o, s:I}", "frames", frames, "value", (json_int_t)count->self));
     }
     return rows;
 }
@@ -144,10 +150,12 @@ static json_t *list_paths(struct sums *sums)
 static json_t *list_parts(const struct sums *sums, const struct event_spec *event)
 {
     json_t *rows = json_array();
-    bool has_parts = sums->has_java && !sums->classes.total && !event->traits->is_duration && event->unit != UNIT_BYTES;
+    bool has_parts =
+        sums->has_java && !sums->classes.total && !event->traits->is_duration && event->unit != UNIT_BYTES;
 
     for (enum part part = 0; has_parts && part < PART_COUNT; part++)
-        json_array_append_new(rows, json_pack("{s:s, s:I}", "name", part_name(part), "value", (json_int_t)sums->parts[part]));
+        json_array_append_new(
+            rows, json_pack("{s:s, s:I}", "name", part_name(part), "value", (json_int_t)sums->parts[part]));
     return rows;
 }
 
@@ -175,13 +183,17 @@ json_t *summary_of_event(struct view *view, uint32_t event)
         if (profile_key_at(view->profile, entry)->event == event && view_stack(view, entry, &frames))
             add_entry(&sums, entry, &frames);
     json_t *summary = json_pack(
-        "{s:o, s:s, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name", json_printable(spec->name), "unit", unit_name(spec->unit), "total",
-        (json_int_t)sums.total, "idle", (json_int_t)sums.idle, "application", json_printable(sums.roles.packages.text), "parts", list_parts(&sums, spec),
-        "application_methods", list_own_methods(&sums), "paths", list_paths(&sums), "methods", list_rows(view, &sums.methods, true),
-        "classes", list_rows(view, &sums.classes, false), "threads", list_threads(&sums), "processes", list_rows(view, &sums.labels[LABEL_PROCESS], false),
+        "{s:o, s:s, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
+        json_printable(spec->name), "unit", unit_name(spec->unit), "total", (json_int_t)sums.total, "idle",
+        (json_int_t)sums.idle, "application", json_printable(sums.roles.packages.text), "parts",
+        list_parts(&sums, spec), "application_methods", list_own_methods(&sums), "paths", list_paths(&sums),
+        "methods", list_rows(view, &sums.methods, true), "classes", list_rows(view, &sums.classes, false),
+        "threads", list_threads(&sums), "processes", list_rows(view, &sums.labels[LABEL_PROCESS], false),
         "longest_waits", waits_list_longest(&sums.roles, event));
     json_object_set_new(summary, "locks", waits_list_locks(&sums.roles, &sums.pools, event, &sums.classes));
-    json_object_set_new(summary, "empty", json_take_text(sums.total || sums.idle ? alloc_printf("%s", "") : summary_explain_emptiness(view, event)));
+    json_object_set_new(summary, "empty",
+                        json_take_text(sums.total || sums.idle ? alloc_printf("%s", "")
+                                                               : summary_explain_emptiness(view, event)));
     vector_free(&frames);
     free_sums(&sums);
     return summary;
@@ -192,7 +204,8 @@ static bool has_thread_matching(const struct profile *profile, const pattern_lis
     const struct view_options as_threads = {.threads = *patterns};
 
     for (thread_id id = 1; patterns->count && id <= pool_last_id(&profile->threads); id++)
-        if (view_chooses_thread(&as_threads, names_get_string(&profile->names, profile_get_thread(profile, id)->name)))
+        if (view_chooses_thread(&as_threads,
+                                names_get_string(&profile->names, profile_get_thread(profile, id)->name)))
             return true;
     return false;
 }
@@ -207,13 +220,27 @@ char *summary_explain_emptiness(const struct view *view, uint32_t event)
     for (size_t entry = 0; entry < profile->values.count; entry++)
         has_samples |= profile_key_at(profile, entry)->event == event;
     if (!has_samples || !view_has_filters(options))
-        return alloc_printf("%s", profile->facts.is_imported ? "the input has none" : options->drops_short_waits && profile->facts.events.items[event].traits->is_duration ? "no wait was as long as --min-wait" : usual ? usual : "the event did not happen");
+        return alloc_printf("%s", profile->facts.is_imported ? "the input has none"
+                                  : options->drops_short_waits &&
+                                          profile->facts.events.items[event].traits->is_duration
+                                      ? "no wait was as long as --min-wait"
+                                  : usual ? usual
+                                          : "the event did not happen");
     if (options->threads.count && !has_thread_matching(profile, &options->threads))
-        return text_make_printable(alloc_printf("no thread's name matches --thread '%s'; a pattern must match the whole name, as in 'http-*'", options->threads.items[0]), "");
+        return text_make_printable(
+            alloc_printf(
+                "no thread's name matches --thread '%s'; a pattern must match the whole name, as in 'http-*'",
+                options->threads.items[0]),
+            "");
     if (has_thread_matching(profile, &options->included))
-        return alloc_printf("%s", "-I looks at frames, but its pattern is a thread's name; use --thread for that");
+        return alloc_printf("%s",
+                            "-I looks at frames, but its pattern is a thread's name; use --thread for that");
     if (options->included.count && !options->excluded.count && !options->threads.count)
-        return text_make_printable(alloc_printf("no frame matches -I '%s'; a pattern must match a whole frame or class, as in '*HashMap*'", options->included.items[0]), "");
+        return text_make_printable(
+            alloc_printf(
+                "no frame matches -I '%s'; a pattern must match a whole frame or class, as in '*HashMap*'",
+                options->included.items[0]),
+            "");
     return alloc_printf("%s", "the filters -I, -X and --thread leave no stack");
 }
 
@@ -223,16 +250,20 @@ static void find_long_pauses(const struct pause_totals *pauses, json_t *findings
     double share = pauses->watched ? (double)stops.total / (double)pauses->watched : 0;
 
     if (share >= PAUSE_SHARE || stops.longest >= LONG_PAUSE_MS * MILLISECOND)
-        json_array_append_new(findings, json_sprintf("Pauses are a problem: the JVM stood still for %.0f%% of the time, and for %s at the longest.",
+        json_array_append_new(findings, json_sprintf("Pauses are a problem: the JVM stood still for %.0f%% "
+                                                     "of the time, and for %s at the longest.",
                                                      100 * share, quantity_of_time(stops.longest).text));
     if (throttling.total && (double)throttling.total >= PAUSE_SHARE * (double)pauses->watched)
-        json_array_append_new(findings, json_sprintf("Throttling is a problem: the control group reached its CPU limit %" PRIu64 " times, and its CPUs stood still for %s in all.",
-                                                     throttling.count, quantity_of_time(throttling.total).text));
+        json_array_append_new(
+            findings, json_sprintf("Throttling is a problem: the control group reached its CPU limit %" PRIu64
+                                   " times, and its CPUs stood still for %s in all.",
+                                   throttling.count, quantity_of_time(throttling.total).text));
 }
 
 static double share_of_part(const json_t *event, enum part part)
 {
-    return json_get_real(json_array_get(json_object_get(event, "parts"), part), "value") / json_get_real(event, "total");
+    return json_get_real(json_array_get(json_object_get(event, "parts"), part), "value") /
+           json_get_real(event, "total");
 }
 
 json_t *summary_list_findings(const struct profile_facts *facts, const json_t *events)
@@ -246,9 +277,15 @@ json_t *summary_list_findings(const struct profile_facts *facts, const json_t *e
         if (!json_get_number(event, "total") || !facts->events.items[index].traits->is_cpu_time)
             continue;
         if (share_of_part(event, PART_COLLECTOR) >= COLLECTOR_SHARE)
-            json_array_append_new(findings, json_sprintf("The collector takes %.0f%% of the CPU time: -e alloc shows what makes the garbage, and a larger heap may help.", 100 * share_of_part(event, PART_COLLECTOR)));
+            json_array_append_new(findings,
+                                  json_sprintf("The collector takes %.0f%% of the CPU time: -e alloc shows "
+                                               "what makes the garbage, and a larger heap may help.",
+                                               100 * share_of_part(event, PART_COLLECTOR)));
         if (share_of_part(event, PART_COMPILER) >= COMPILER_SHARE)
-            json_array_append_new(findings, json_sprintf("The compiler takes %.0f%% of the CPU time, so the JVM may still be warming up.", 100 * share_of_part(event, PART_COMPILER)));
+            json_array_append_new(
+                findings,
+                json_sprintf("The compiler takes %.0f%% of the CPU time, so the JVM may still be warming up.",
+                             100 * share_of_part(event, PART_COMPILER)));
     }
     return findings;
 }

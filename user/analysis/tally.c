@@ -27,7 +27,8 @@ size_t tally_find_leaf(const struct view *view, size_t entry, const frame_list *
     return frames->count > 1 && view_frame(view, frames->items[0])->kind == FRAME_CLASS;
 }
 
-void tally_add_stack(struct tally *tally, const struct view *view, size_t entry, const frame_list *frames, uint64_t value)
+void tally_add_stack(struct tally *tally, const struct view *view, size_t entry, const frame_list *frames,
+                     uint64_t value)
 {
     size_t leaf = tally_find_leaf(view, entry, frames);
 

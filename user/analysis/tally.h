@@ -22,7 +22,8 @@ void tally_add(struct tally *tally, text_id text, size_t entry, uint64_t value, 
  * Java method. It is never a class. */
 size_t tally_find_leaf(const struct view *view, size_t entry, const frame_list *frames);
 /* Counts an entry for all of its frames, which view_stack has given. */
-void tally_add_stack(struct tally *tally, const struct view *view, size_t entry, const frame_list *frames, uint64_t value);
+void tally_add_stack(struct tally *tally, const struct view *view, size_t entry, const frame_list *frames,
+                     uint64_t value);
 /* Largest first. Drops the labels that have no value. */
 void tally_sort(struct tally *tally, bool by_total);
 void tally_free(struct tally *tally);

@@ -1,5 +1,5 @@
-/* A pool's threads do the same work under names that differ in a number. Tables show them as one row. Each function
- * here returns text for the caller to free. */
+/* A pool's threads do the same work under names that differ in a number. Tables show them as one row. Each
+ * function here returns text for the caller to free. */
 #pragma once
 
 /* "main" for "[main tid=7]"; NULL if the frame is not in brackets. */

@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "base/text.h"
 #include "analysis/frame_text.h"
 #include "analysis/thread_names.h"
+#include "base/text.h"
 
 #define RUN_QUEUE "[run queue]"
 
@@ -26,7 +26,8 @@ static bool matches(const char *pattern, const char *text)
 /* People write a Java name as the source has it, with dots, and may leave out the method. */
 static bool matches_java(const char *pattern, const char *name)
 {
-    char *dotted = alloc_printf("%s", name), *wanted = alloc_printf("%s", pattern), *method = strrchr(dotted, '.');
+    char *dotted = alloc_printf("%s", name), *wanted = alloc_printf("%s", pattern),
+         *method = strrchr(dotted, '.');
 
     text_replace(dotted, '/', '.');
     text_replace(wanted, '/', '.');
@@ -39,10 +40,12 @@ static bool matches_java(const char *pattern, const char *name)
     return is_match;
 }
 
-static bool any_matches(const pattern_list *patterns, const char *name, const char *label, enum frame_kind kind)
+static bool any_matches(const pattern_list *patterns, const char *name, const char *label,
+                        enum frame_kind kind)
 {
     vector_for_each (pattern, patterns)
-        if (matches(*pattern, name) || matches(*pattern, label) || (frame_kind_is_java(kind) && matches_java(*pattern, name)))
+        if (matches(*pattern, name) || matches(*pattern, label) ||
+            (frame_kind_is_java(kind) && matches_java(*pattern, name)))
             return true;
     return false;
 }
@@ -72,7 +75,8 @@ static struct shown show(struct view *view, const char *name, const char *label,
         .is_probe =
             kind == FRAME_KERNEL && (text_starts_with(name, "bpf_prog_") || strstr(name, "bpf_trace_") ||
                                      text_starts_with(name, "__traceiter_")),
-        .is_generated = frame_kind_is_java(kind) && (strstr(name, "$$Lambda") || strstr(name, "CGLIB") || text_starts_with(name, "java/lang/invoke/")),
+        .is_generated = frame_kind_is_java(kind) && (strstr(name, "$$Lambda") || strstr(name, "CGLIB") ||
+                                                     text_starts_with(name, "java/lang/invoke/")),
         .is_included = any_matches(&view->options->included, name, label, kind),
         .is_excluded = any_matches(&view->options->excluded, name, label, kind),
         .is_chosen_thread = kind == FRAME_MARKER && is_chosen_thread(view->options, name),

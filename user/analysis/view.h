@@ -15,12 +15,12 @@ struct view_options {
     bool with_kinds, with_lines, with_all_frames;
     bool sums_weights;
     bool drops_short_waits; /* the recording did, which can be why an event is empty */
-    bool is_comparison; /* the profile's two events are an old and a new measurement of one thing */
+    bool is_comparison;     /* the profile's two events are an old and a new measurement of one thing */
     enum basis basis;
     uint64_t durations[2]; /* of those two; 0 if it is not known */
     pattern_list included, excluded, threads;
     struct packages application; /* as the user has named them */
-    unsigned chunk; /* how many have gone into the same file before */
+    unsigned chunk;              /* how many have gone into the same file before */
 };
 
 typedef uint32_t text_id;

@@ -1,5 +1,5 @@
-/* Short forms for jansson's calls, for the kinds of value that hotwalk's JSON has. A member that is missing, or of
- * another kind, reads as 0 or as empty. */
+/* Short forms for jansson's calls, for the kinds of value that hotwalk's JSON has. A member that is missing,
+ * or of another kind, reads as 0 or as empty. */
 #pragma once
 
 #include <jansson.h>

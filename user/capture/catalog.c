@@ -152,7 +152,9 @@ int catalog_open(const struct source *source, int cpu)
 
 int catalog_open_switches(pid_t tid)
 {
-    return open_event(&(struct source){SOURCE_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1, NULL}, tid, -1);
+    return open_event(
+        &(struct source){SOURCE_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1, NULL}, tid,
+        -1);
 }
 
 void catalog_list_counters(catalog_visitor *visit, void *context)

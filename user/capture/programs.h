@@ -51,8 +51,10 @@ void programs_forget_candidate(struct programs *programs, pid_t pid);
 /* Puts a probe on a function, in this process only. Returns 0 or a negative errno. */
 int programs_add_probe(struct programs *programs, pid_t pid, const struct bpf_program *program, int fd,
                        uint64_t offset);
-/* Runs a program whenever this thread of the process leaves the CPU. It counts as one of the process's probes. */
-int programs_follow_thread(struct programs *programs, pid_t pid, pid_t tid, const struct bpf_program *program);
+/* Runs a program whenever this thread of the process leaves the CPU. It counts as one of the process's
+ * probes. */
+int programs_follow_thread(struct programs *programs, pid_t pid, pid_t tid,
+                           const struct bpf_program *program);
 /* Takes out the process's probes that run this program; with NULL, all of them. */
 void programs_remove_probes(struct programs *programs, pid_t pid, const struct bpf_program *program);
 

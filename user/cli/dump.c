@@ -40,9 +40,12 @@ static void choose_threads(struct thread_dump *dump, const struct view_options *
     size_t chosen = 0;
 
     vector_for_each (thread, &dump->threads)
-        chosen += !(thread->is_left_out = !view_chooses_thread(view, names_get_string(dump->names, thread->name)));
+        chosen +=
+            !(thread->is_left_out = !view_chooses_thread(view, names_get_string(dump->names, thread->name)));
     if (!chosen && view->threads.count)
-        log_line("no thread's name matches --thread '%s'; a pattern must match the whole name, as in 'http-*'", view->threads.items[0]);
+        log_line(
+            "no thread's name matches --thread '%s'; a pattern must match the whole name, as in 'http-*'",
+            view->threads.items[0]);
 }
 
 static int print(struct thread_dump *dump, const struct dump_options *options)
@@ -61,7 +64,8 @@ int dump_main(int argc, char **argv)
 {
     static const struct argp_option option_table[] = {
         {"json", KEY_JSON, NULL, 0, "Print JSON, and not jstack's text", 0},
-        {"thread", KEY_THREAD, "GLOB", 0, "Print only the threads with a matching name; repeatable", 0}, {0}};
+        {"thread", KEY_THREAD, "GLOB", 0, "Print only the threads with a matching name; repeatable", 0},
+        {0}};
     static const struct argp parser = {.options = option_table,
                                        .parser = parse_option,
                                        .args_doc = "dump PID | MAIN_CLASS",

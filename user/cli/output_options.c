@@ -17,8 +17,10 @@ static const struct argp_option view_table[] = {
      "Keep the native frames under the first Java frame, and the VM's call plumbing", 0},
     {"include", 'I', "GLOB", 0, "Keep only stacks with a matching frame; repeatable", 0},
     {"exclude", 'X', "GLOB", 0, "Drop stacks with a matching frame; repeatable", 0},
-    {"thread", KEY_THREAD, "GLOB", 0, "Keep only the threads with a matching name, such as 'http-*'; repeatable", 0},
-    {"app", KEY_APP, "PACKAGE,...", 0, "The application's own packages, for the summary and diff; by default they are worked out", 0},
+    {"thread", KEY_THREAD, "GLOB", 0,
+     "Keep only the threads with a matching name, such as 'http-*'; repeatable", 0},
+    {"app", KEY_APP, "PACKAGE,...", 0,
+     "The application's own packages, for the summary and diff; by default they are worked out", 0},
     {"total", KEY_TOTAL, NULL, 0, "Sum nanoseconds, bytes or events instead of counting samples", 0},
     {0},
 };

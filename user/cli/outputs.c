@@ -67,7 +67,8 @@ void outputs_write(struct outputs *outputs, enum output_kind kind, struct profil
     view_close(&view);
 }
 
-void outputs_explain_emptiness(const struct outputs *outputs, struct profile *profile, const struct view_options *options)
+void outputs_explain_emptiness(const struct outputs *outputs, struct profile *profile,
+                               const struct view_options *options)
 {
     /* A file that was written in chunks has left only its counts. */
     bool is_known = profile->values.count || !quality_total(&profile->facts.quality).samples;

@@ -25,5 +25,6 @@ struct output_needs outputs_needs(const struct outputs *outputs, enum output_kin
 void outputs_write(struct outputs *outputs, enum output_kind kind, struct profile *profile,
                    const struct view_options *options);
 /* Says why the filters or the events have left nothing to write, unless a summary will. */
-void outputs_explain_emptiness(const struct outputs *outputs, struct profile *profile, const struct view_options *options);
+void outputs_explain_emptiness(const struct outputs *outputs, struct profile *profile,
+                               const struct view_options *options);
 void outputs_close(struct outputs *outputs);

@@ -147,7 +147,8 @@ static void run(struct recorder *recorder)
         }
         show_progress(recorder, now - started_at);
         uint64_t next = now + PROGRESS_PERIOD_MS * MILLISECOND;
-        enum recording_state state = recording_run(session->recording, next < session->end ? next : session->end, session->signal_fd);
+        enum recording_state state =
+            recording_run(session->recording, next < session->end ? next : session->end, session->signal_fd);
         session->profile.facts.is_whole_run = session->options.command && state == RECORDING_TARGETS_GONE;
         if (state != RECORDING_RUNS)
             break;

@@ -71,8 +71,11 @@ static void parse(struct reporter *reporter, int argc, char **argv, const char *
 {
     enum { OPTIONS_OF_DIFF = 2 };
     static const struct argp_option options[] = {
-        {"compare", KEY_COMPARE, "BASIS", 0, "totals (default for two whole runs of a command), rates (for other recordings) or shares", 1},
-        {"fail-above", KEY_FAIL_ABOVE, "PERCENT", 0, "Exit with 3 if the total has grown by more than this, such as 25%, and by more than sampling noise", 1},
+        {"compare", KEY_COMPARE, "BASIS", 0,
+         "totals (default for two whole runs of a command), rates (for other recordings) or shares", 1},
+        {"fail-above", KEY_FAIL_ABOVE, "PERCENT", 0,
+         "Exit with 3 if the total has grown by more than this, such as 25%, and by more than sampling noise",
+         1},
         {"event", 'e', "EVENT,...", 0, "Take only these of the files' events", 1},
         {0}};
     const struct argp parser = {
@@ -213,7 +216,8 @@ static bool has_grown_too_much(struct reporter *reporter)
     double growth = json_get_real(total, "change"), old = json_get_real(total, "old");
     bool has_grown = growth > reporter->allowed_growth * old && growth > json_get_real(total, "noise");
     if (has_grown && old > 0)
-        log_line("the total has grown by %.1f%%, which is more than %g%% and more than sampling noise", 100 * growth / old, 100 * reporter->allowed_growth);
+        log_line("the total has grown by %.1f%%, which is more than %g%% and more than sampling noise",
+                 100 * growth / old, 100 * reporter->allowed_growth);
     else if (has_grown)
         log_line("the total has grown from nothing, by more than sampling noise");
     json_decref(comparison);
@@ -313,23 +317,32 @@ static int choose_basis(struct reporter *reporter)
 {
     struct view_options *view = &reporter->view;
     const struct event_specs *sides = &reporter->profile.facts.events;
-    bool has_one_unit = sides->items[0].unit == sides->items[sides->count - 1].unit, has_durations = view->durations[0] && view->durations[1];
+    bool has_one_unit = sides->items[0].unit == sides->items[sides->count - 1].unit,
+         has_durations = view->durations[0] && view->durations[1];
 
     if (view->basis == BASIS_UNSET)
-        view->basis = !has_one_unit || !has_durations ? BASIS_SHARES : reporter->whole_runs == 2 ? BASIS_TOTALS : BASIS_RATES;
+        view->basis = !has_one_unit || !has_durations ? BASIS_SHARES
+                      : reporter->whole_runs == 2     ? BASIS_TOTALS
+                                                      : BASIS_RATES;
     if (view->basis != BASIS_SHARES && !has_one_unit)
-        return log_failure(EINVAL, "the two files have different units, so only their shares can be compared; use --compare shares");
+        return log_failure(
+            EINVAL,
+            "the two files have different units, so only their shares can be compared; use --compare shares");
     if (view->basis == BASIS_RATES && !has_durations)
-        return log_failure(EINVAL, "a file does not say how long it was recorded, so it has no rates; use --compare totals or shares");
+        return log_failure(EINVAL, "a file does not say how long it was recorded, so it has no rates; use "
+                                   "--compare totals or shares");
     if (view->basis == BASIS_SHARES && reporter->allowed_growth >= 0)
-        return log_failure(EINVAL, "shares always add up to the same, so --fail-above has nothing to judge; give two pprof files, or use --compare totals");
+        return log_failure(EINVAL, "shares always add up to the same, so --fail-above has nothing to judge; "
+                                   "give two pprof files, or use --compare totals");
     return 0;
 }
 
 int diff_main(int argc, char **argv)
 {
-    static const struct format changes = {.write = write_changes}, changes_as_json = {.write = write_changes_json};
-    struct reporter reporter = {.view.is_comparison = true, .profile.facts.is_imported = true, .allowed_growth = -1};
+    static const struct format changes = {.write = write_changes},
+                               changes_as_json = {.write = write_changes_json};
+    struct reporter reporter = {
+        .view.is_comparison = true, .profile.facts.is_imported = true, .allowed_growth = -1};
     int error = 0;
 
     parse(&reporter, argc, argv, "diff OLD NEW\ndiff FILE",
@@ -341,12 +354,13 @@ int diff_main(int argc, char **argv)
         refuse("diff compares one event in two files; try 'hotwalk diff old.pb.gz new.pb.gz'");
     vector_for_each (path, &reporter.files.paths) {
         const struct format *format = options_format_of(&reporter.files, *path);
-        const struct format *own = format->write == write_page ? format : format->write == write_summary ? &changes : format->write == write_summary_json ? &changes_as_json : NULL;
+        const struct format *own = format->write == write_page           ? format
+                                   : format->write == write_summary      ? &changes
+                                   : format->write == write_summary_json ? &changes_as_json
+                                                                         : NULL;
         if (!own)
             refuse("diff cannot write %s; use html, text or json", format->names[0]);
-        error = error ? error
-                      : outputs_add(&reporter.outputs, *path, own,
-                                    getpid());
+        error = error ? error : outputs_add(&reporter.outputs, *path, own, getpid());
     }
     return conclude(&reporter, error || read_sides(&reporter) || choose_basis(&reporter));
 }

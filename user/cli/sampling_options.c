@@ -26,7 +26,8 @@ static const struct argp_option option_table[] = {
      "Take at most N samples on each tick, or so many for each state, as in java=5,native=1. --total makes "
      "up for the rest",
      0},
-    {"min-wait", KEY_MIN_WAIT, "TIME", 0, "Under offcpu and the lock events, keep only the waits that last this long, such as 50ms", 0},
+    {"min-wait", KEY_MIN_WAIT, "TIME", 0,
+     "Under offcpu and the lock events, keep only the waits that last this long, such as 50ms", 0},
     {"precise", KEY_PRECISE, NULL, 0,
      "Have the JVM record inlined leaves, only in code that it compiles from now on. Sets DebugNonSafepoints "
      "until the end",
@@ -109,7 +110,8 @@ static void check(struct sampling_options *options)
             refuse("%s has no ticks for --threads-per-tick to limit; use it with cpu or wall",
                    events->items[0].name);
     if (selection->shortest_wait && !has_waits(events))
-        refuse("%s has no single waits for --min-wait to choose from; use it with lock or offcpu", events->items[0].name);
+        refuse("%s has no single waits for --min-wait to choose from; use it with lock or offcpu",
+               events->items[0].name);
     if (options->command && !options->command[0])
         refuse("no command follows --; try 'hotwalk -- java -jar app.jar'");
     if (options->command && options->targets.count)
@@ -146,7 +148,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         parse_limits(argument, &options->recording.selection);
         break;
     case KEY_MIN_WAIT:
-        if (strspn(argument, "0123456789.") == strlen(argument) || !(options->recording.selection.shortest_wait = options_parse_time(argument, 1)))
+        if (strspn(argument, "0123456789.") == strlen(argument) ||
+            !(options->recording.selection.shortest_wait = options_parse_time(argument, 1)))
             refuse("'%s' is no time with a unit; write it like --min-wait 50ms", argument);
         break;
     case KEY_BTF:

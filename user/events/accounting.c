@@ -35,9 +35,11 @@ void accounting_add(struct accounting *accounting, uint32_t event, const struct 
     counts->approximate += observation->is_approximate ? samples_taken : 0;
 }
 
-void accounting_note_wait(struct accounting *accounting, uint32_t event, const struct observation *observation, struct period wait)
+void accounting_note_wait(struct accounting *accounting, uint32_t event,
+                          const struct observation *observation, struct period wait)
 {
-    struct profile_key key = {observation->stack, profile_intern_labels(accounting->profile, &observation->labels), event};
+    struct profile_key key = {observation->stack,
+                              profile_intern_labels(accounting->profile, &observation->labels), event};
 
     wait.start += accounting->clock_offset;
     profile_note_wait(accounting->profile, &key, wait);

@@ -40,7 +40,8 @@ void accounting_add(struct accounting *accounting, uint32_t event, const struct 
                     struct profile_value value, struct period period, uint64_t samples_taken);
 
 /* Keeps it if it is the longest single wait of its stack and labels. */
-void accounting_note_wait(struct accounting *accounting, uint32_t event, const struct observation *observation, struct period wait);
+void accounting_note_wait(struct accounting *accounting, uint32_t event,
+                          const struct observation *observation, struct period wait);
 
 /* Lets the profile's period reach up to this time. */
 void accounting_extend_period(struct accounting *accounting, uint64_t time);

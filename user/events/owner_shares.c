@@ -269,7 +269,9 @@ void owner_shares_charge(struct owner_shares *owners, const struct observation *
     struct lock_class_total *total =
         total_of(owners, waiter->labels.values[LABEL_PROCESS], owners->frames.items[0]);
 
-    profile_add_waiter(owners->accounting->profile, &(struct waiter_key){total->class, waiter->labels.values[LABEL_THREAD], owners->event}, period.length);
+    profile_add_waiter(owners->accounting->profile,
+                       &(struct waiter_key){total->class, waiter->labels.values[LABEL_THREAD], owners->event},
+                       period.length);
     total->waited += period.length;
     total->last_wait = period;
 }

@@ -13,5 +13,5 @@ struct selection {
     bool is_dropped[JVM_STATE_COUNT];
     size_t per_tick;                     /* among all states together; 0: no limit */
     size_t per_tick_in[JVM_STATE_COUNT]; /* or for each state */
-    uint64_t shortest_wait; /* in nanoseconds, for the events that measure only waits */
+    uint64_t shortest_wait;              /* in nanoseconds, for the events that measure only waits */
 };

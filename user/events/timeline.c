@@ -224,11 +224,11 @@ static void settle_or_pool_shares(struct timeline *timeline, struct timeline_thr
     thread->shares.count = 0;
 }
 
-static void credit_absence(struct timeline *timeline, struct timeline_thread *thread, bool is_selected, enum kernel_state state,
-                           struct period period, uint64_t weight)
+static void credit_absence(struct timeline *timeline, struct timeline_thread *thread, bool is_selected,
+                           enum kernel_state state, struct period period, uint64_t weight)
 {
-    struct share share = {thread->absent, is_selected,
-                          weight > 1 ? (weight - 1) * period.length : 0, period.start};
+    struct share share = {thread->absent, is_selected, weight > 1 ? (weight - 1) * period.length : 0,
+                          period.start};
 
     label_set_put_kernel_state(&share.observation.labels, state);
     credit(timeline, thread, &share.observation, share.is_selected, period);
@@ -252,7 +252,8 @@ static bool note_wait(struct timeline *timeline, struct timeline_thread *thread,
         return false;
     }
     if (thread->withheld_since)
-        credit(timeline, thread, &thread->absent, thread->is_absence_selected, period_of(timeline, thread->withheld_since, thread->counted_until));
+        credit(timeline, thread, &thread->absent, thread->is_absence_selected,
+               period_of(timeline, thread->withheld_since, thread->counted_until));
     thread->withheld_since = 0;
     if (wait.length && thread->is_absence_selected && !timeline->divert)
         accounting_note_wait(timeline->accounting, timeline->event, &thread->absent, wait);
@@ -273,7 +274,8 @@ static void count_absence(struct timeline *timeline, struct timeline_thread *thr
     woken_at = woken_at > thread->counted_until ? woken_at : thread->counted_until;
     credit_absence(timeline, thread, is_selected, label_set_state(&thread->absent.labels).kernel,
                    period_of(timeline, thread->counted_until, woken_at), weight);
-    credit_absence(timeline, thread, is_selected, KERNEL_RUNNABLE, period_of(timeline, woken_at, until), weight);
+    credit_absence(timeline, thread, is_selected, KERNEL_RUNNABLE, period_of(timeline, woken_at, until),
+                   weight);
     thread->counted_until = until;
 }
 
@@ -314,14 +316,17 @@ static void note_missed_ticks(const struct timeline *timeline, struct timeline_t
     thread->returned_at = 0;
 }
 
-/* Before JDK 24, a thread that waits for a monitor may wake after each of these times to try it again. Gives the
- * one that has ended an absence of this length, or 0. They only grow, which keeps separate waits from being joined. */
+/* Before JDK 24, a thread that waits for a monitor may wake after each of these times to try it again. Gives
+ * the one that has ended an absence of this length, or 0. They only grow, which keeps separate waits from
+ * being joined. */
 static uint64_t find_retry_period(uint64_t length, uint64_t last_period)
 {
-    static const uint64_t periods[] = {MILLISECOND, 8 * MILLISECOND, 64 * MILLISECOND, 512 * MILLISECOND, SECOND};
+    static const uint64_t periods[] = {MILLISECOND, 8 * MILLISECOND, 64 * MILLISECOND, 512 * MILLISECOND,
+                                       SECOND};
 
     for (size_t i = 0; i < ARRAY_LENGTH(periods); i++)
-        if (length >= periods[i] && length < periods[i] + MILLISECOND && (periods[i] > last_period || periods[i] == SECOND))
+        if (length >= periods[i] && length < periods[i] + MILLISECOND &&
+            (periods[i] > last_period || periods[i] == SECOND))
             return periods[i];
     return 0;
 }
@@ -342,7 +347,11 @@ static void note_return(struct timeline *timeline, struct timeline_thread *threa
 {
     bool is_for_monitor = label_set_state(&thread->absent.labels).reason == WAIT_MONITOR;
 
-    thread->retry_period = is_for_monitor ? find_retry_period((event->woken_at ? event->woken_at : event->header.time) - thread->left_at, thread->retry_period) : 0;
+    thread->retry_period =
+        is_for_monitor
+            ? find_retry_period((event->woken_at ? event->woken_at : event->header.time) - thread->left_at,
+                                thread->retry_period)
+            : 0;
     end_absence(timeline, thread, event->woken_at, event->header.time);
     thread->returned_at = event->header.time;
     thread->unreported_at_return = event->unreported;

@@ -106,9 +106,9 @@ static void apply_version(struct layout *layout, struct memory *memory)
 {
     /* Before 9 HotSpot had version numbers of its own, and no security number. */
     layout->jdk = layout->version_security.size ? (int)field_read_static(memory, layout->version_major) : 8;
-    layout->unsigned5_bias = layout->jdk >= 20;        /* JDK-8292758 */
-    layout->sweeps_by_collection = layout->jdk >= 20;  /* JDK-8290025 */
-    layout->aligns_array_elements = layout->jdk < 23;  /* JDK-8139457 */
+    layout->unsigned5_bias = layout->jdk >= 20;       /* JDK-8292758 */
+    layout->sweeps_by_collection = layout->jdk >= 20; /* JDK-8290025 */
+    layout->aligns_array_elements = layout->jdk < 23; /* JDK-8139457 */
     layout->counts_sync_time_apart = layout->jdk >= 13;
     layout->has_mirror_handles = layout->jdk >= 10;
     layout->early_threads = layout->jdk >= 26 ? 2 : 1; /* the second loads archived objects (JEP 516) */

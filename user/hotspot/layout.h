@@ -38,12 +38,12 @@ struct layout {
 
     /* What no table announces follows from the version. */
     int jdk;
-    uint8_t unsigned5_bias;     /* subtracted from each byte of a compressed number */
-    bool aligns_array_elements; /* to 8 bytes, whatever their type */
-    bool sweeps_by_collection;  /* only a collection frees compiled code */
-    bool counts_sync_time_apart;           /* its counter of the time at safepoints leaves out the time to reach them */
-    bool has_mirror_handles;               /* a class refers to its Class object indirectly */
-    uint8_t early_threads;      /* how many JavaThreads may run before the core classes are loaded */
+    uint8_t unsigned5_bias;      /* subtracted from each byte of a compressed number */
+    bool aligns_array_elements;  /* to 8 bytes, whatever their type */
+    bool sweeps_by_collection;   /* only a collection frees compiled code */
+    bool counts_sync_time_apart; /* its counter of the time at safepoints leaves out the time to reach them */
+    bool has_mirror_handles;     /* a class refers to its Class object indirectly */
+    uint8_t early_threads;       /* how many JavaThreads may run before the core classes are loaded */
     uint32_t frame_sp, frame_pc, frame_fp; /* offsets in a `frame` */
     uint32_t stub_description_range;       /* the offset of StubCodeDesc::_begin, which _end follows */
 };

@@ -111,7 +111,9 @@ static struct method *read_method(const struct methods *methods, uint64_t addres
     if (is_read && (head.function = intern_function(vm, &names))) {
         line_list lines = {0};
         if (methods->note_class)
-            methods->note_class(methods->context, names.holder, names_get_string(vm->names, names_get_function(vm->names, head.function)->owner));
+            methods->note_class(
+                methods->context, names.holder,
+                names_get_string(vm->names, names_get_function(vm->names, head.function)->owner));
         decode_lines(layout, &(struct cursor){.bytes = table, .size = table_size}, &lines);
         head.line_count = lines.count;
         method = alloc_zeroed(1, sizeof(head) + lines.count * sizeof(*lines.items));

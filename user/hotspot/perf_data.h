@@ -1,5 +1,5 @@
-/* A JVM keeps named counters and texts for tools such as jstat, unless it runs with -XX:-UsePerfData. This finds
- * where they lie in its memory, so that they can be read without a file. */
+/* A JVM keeps named counters and texts for tools such as jstat, unless it runs with -XX:-UsePerfData. This
+ * finds where they lie in its memory, so that they can be read without a file. */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -6,17 +6,24 @@
 #include "base/text.h"
 
 #define JDK "java,javax,jdk,sun,com.sun,org.w3c,org.xml,org.ietf"
-#define LIBRARIES \
-    "kotlin,kotlinx,scala,clojure,groovy,org.codehaus,org.jruby,org.graalvm,jakarta,org.springframework,io.quarkus," \
-    "io.micronaut,io.vertx,io.smallrye,io.undertow,org.jboss,org.xnio,org.glassfish,org.eclipse,org.apache,io.netty," \
-    "io.grpc,reactor,io.reactivex,akka,okhttp3,okio,com.google,com.fasterxml,tools.jackson,org.json,org.yaml," \
-    "org.slf4j,ch.qos,io.micrometer,io.opentelemetry,io.prometheus,org.hibernate,org.jooq,com.zaxxer,org.postgresql," \
-    "com.mysql,org.mariadb,org.h2,oracle,com.mongodb,org.bson,redis,io.lettuce,com.github.benmanes,software.amazon," \
-    "com.amazonaws,org.bouncycastle,net.bytebuddy,net.sf,javassist,org.objectweb,org.aspectj,org.mockito,org.junit," \
+#define LIBRARIES                                                                                            \
+    "kotlin,kotlinx,scala,clojure,groovy,org.codehaus,org.jruby,org.graalvm,jakarta,org.springframework,io." \
+    "quarkus,"                                                                                               \
+    "io.micronaut,io.vertx,io.smallrye,io.undertow,org.jboss,org.xnio,org.glassfish,org.eclipse,org.apache," \
+    "io.netty,"                                                                                              \
+    "io.grpc,reactor,io.reactivex,akka,okhttp3,okio,com.google,com.fasterxml,tools.jackson,org.json,org."    \
+    "yaml,"                                                                                                  \
+    "org.slf4j,ch.qos,io.micrometer,io.opentelemetry,io.prometheus,org.hibernate,org.jooq,com.zaxxer,org."   \
+    "postgresql,"                                                                                            \
+    "com.mysql,org.mariadb,org.h2,oracle,com.mongodb,org.bson,redis,io.lettuce,com.github.benmanes,"         \
+    "software.amazon,"                                                                                       \
+    "com.amazonaws,org.bouncycastle,net.bytebuddy,net.sf,javassist,org.objectweb,org.aspectj,org.mockito,"   \
+    "org.junit,"                                                                                             \
     "org.testng,org.gradle,org.openjdk"
 
 /* Domains under which many makers publish */
-#define SHARED_DOMAINS "com.github,io.github,org.apache,org.eclipse,net.sf,co.uk,uk.co,com.au,au.com,br.com,cn.com,jp.co"
+#define SHARED_DOMAINS                                                                                       \
+    "com.github,io.github,org.apache,org.eclipse,net.sf,co.uk,uk.co,com.au,au.com,br.com,cn.com,jp.co"
 
 static bool is_separator(char character)
 {
@@ -82,7 +89,9 @@ void packages_add_makers(struct packages *packages, const char *class_name)
 {
     enum { LONGEST_TOP_DOMAIN = 3 };
     /* A package that begins with no domain, such as kafka, names its makers by itself. */
-    int parts = strcspn(class_name, "/.") > LONGEST_TOP_DOMAIN ? 1 : list_holds(SHARED_DOMAINS, class_name) ? 3 : 2;
+    int parts = strcspn(class_name, "/.") > LONGEST_TOP_DOMAIN ? 1
+                : list_holds(SHARED_DOMAINS, class_name)       ? 3
+                                                               : 2;
     const char *end = NULL;
 
     for (const char *next = class_name; parts-- && (next = strpbrk(next, "/.")); next++)

@@ -1,5 +1,5 @@
-/* To say which of the user's own methods are slow, hotwalk must tell them from the JDK's and from libraries'. Packages
- * are the unit for that. Names may have slashes or dots here. */
+/* To say which of the user's own methods are slow, hotwalk must tell them from the JDK's and from libraries'.
+ * Packages are the unit for that. Names may have slashes or dots here. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,8 @@
 
 enum { PACKAGES_SIZE = 1024 };
 
-/* A few packages, each with those below it, as names with dots and with commas between. All zeros has none. */
+/* A few packages, each with those below it, as names with dots and with commas between. All zeros has none.
+ */
 struct packages {
     char text[PACKAGES_SIZE];
 };

@@ -16,7 +16,10 @@ struct field {
     {                                                                                                        \
         "startTime", JFR_LONG, TIME                                                                          \
     }
-#define LENGTH(name) {name, JFR_LONG, DURATION}
+#define LENGTH(name)                                                                                         \
+    {                                                                                                        \
+        name, JFR_LONG, DURATION                                                                             \
+    }
 #define TEXT(name)                                                                                           \
     {                                                                                                        \
         name, JFR_STRING, PLAIN                                                                              \
@@ -86,13 +89,31 @@ static const struct type {
     [JFR_JVM_INFORMATION] = {"jdk.JVMInformation",
                              "Process",
                              {START, TEXT("javaArguments"), {"pid", JFR_LONG, PLAIN}, TEXT("container")}},
-    [JFR_GARBAGE_COLLECTION] = {"jdk.GarbageCollection", "Garbage Collection",
-                                {START, LENGTH("duration"), {"gcId", JFR_INT, PLAIN}, TEXT("name"), TEXT("cause"), LENGTH("sumOfPauses"), LENGTH("longestPause")}},
-    [JFR_SAFEPOINT_BEGIN] = {"jdk.SafepointBegin", "Safepoint Begin", {START, LENGTH("duration"), {"safepointId", JFR_LONG, PLAIN}}},
-    [JFR_SAFEPOINT_END] = {"jdk.SafepointEnd", "Safepoint End", {START, LENGTH("duration"), {"safepointId", JFR_LONG, PLAIN}}},
-    [JFR_VM_OPERATION] = {"jdk.ExecuteVMOperation", "VM Operation",
-                          {START, LENGTH("duration"), TEXT("operation"), {"safepoint", JFR_BOOLEAN, PLAIN}, {"safepointId", JFR_LONG, PLAIN}}},
-    [JFR_THROTTLING] = {"hotwalk.Throttling", "CPU throttling", {START, LENGTH("duration"), {"periods", JFR_LONG, PLAIN}, LENGTH("throttled")}},
+    [JFR_GARBAGE_COLLECTION] = {"jdk.GarbageCollection",
+                                "Garbage Collection",
+                                {START,
+                                 LENGTH("duration"),
+                                 {"gcId", JFR_INT, PLAIN},
+                                 TEXT("name"),
+                                 TEXT("cause"),
+                                 LENGTH("sumOfPauses"),
+                                 LENGTH("longestPause")}},
+    [JFR_SAFEPOINT_BEGIN] = {"jdk.SafepointBegin",
+                             "Safepoint Begin",
+                             {START, LENGTH("duration"), {"safepointId", JFR_LONG, PLAIN}}},
+    [JFR_SAFEPOINT_END] = {"jdk.SafepointEnd",
+                           "Safepoint End",
+                           {START, LENGTH("duration"), {"safepointId", JFR_LONG, PLAIN}}},
+    [JFR_VM_OPERATION] = {"jdk.ExecuteVMOperation",
+                          "VM Operation",
+                          {START,
+                           LENGTH("duration"),
+                           TEXT("operation"),
+                           {"safepoint", JFR_BOOLEAN, PLAIN},
+                           {"safepointId", JFR_LONG, PLAIN}}},
+    [JFR_THROTTLING] = {"hotwalk.Throttling",
+                        "CPU throttling",
+                        {START, LENGTH("duration"), {"periods", JFR_LONG, PLAIN}, LENGTH("throttled")}},
 };
 
 static const struct field fields_by_value[] = {

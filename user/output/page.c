@@ -1,8 +1,8 @@
 /* The HTML page. page/model.js reads what is written here. */
-#include "base/clock.h"
-#include "base/json.h"
 #include "analysis/paths.h"
 #include "analysis/summary.h"
+#include "base/clock.h"
+#include "base/json.h"
 #include "output/quality_text.h"
 #include "output/writers.h"
 
@@ -172,7 +172,9 @@ static json_t *encode_event(const struct view *view, size_t index)
     return json_pack("{s:o, s:s, s:o, s:b, s:b, s:o, s:o, s:o}", "name",
                      json_take_text(text_printable(event->name, strlen(event->name), "")), "unit",
                      unit_name(event->unit), "timing", json_take_text(describe_timing(facts, event)),
-                     "sumsWeights", view_sums_weights(view, event) || event->unit == UNIT_BYTES || view->options->basis == BASIS_TOTALS || view->options->basis == BASIS_RATES,
+                     "sumsWeights",
+                     view_sums_weights(view, event) || event->unit == UNIT_BYTES ||
+                         view->options->basis == BASIS_TOTALS || view->options->basis == BASIS_RATES,
                      "includesWaiting", event->traits->includes_waiting, "quality",
                      json_take_text(quality_describe(facts, index, TOPIC_COUNTS)), "inferred",
                      json_take_text(quality_describe(facts, index, TOPIC_INFERRED)), "approximate",
@@ -196,9 +198,13 @@ static json_t *encode_pauses(const struct profile *profile)
 
     vector_for_each (pause, &profile->pauses) {
         const struct pause_group *what = &pause->what;
-        char *text = alloc_printf("%s%s%s%s%s", pause_kind_name(what->kind), *what->name ? ": " : "", what->name, *what->cause ? ", for " : "", what->cause);
-        json_array_append_new(pauses, json_pack("[f, f, o]", (double)(int64_t)(pause->period.start - profile->facts.period.start) / MILLISECOND,
-                                                (double)pause->period.length / MILLISECOND, json_printable(text)));
+        char *text = alloc_printf("%s%s%s%s%s", pause_kind_name(what->kind), *what->name ? ": " : "",
+                                  what->name, *what->cause ? ", for " : "", what->cause);
+        json_array_append_new(
+            pauses,
+            json_pack("[f, f, o]",
+                      (double)(int64_t)(pause->period.start - profile->facts.period.start) / MILLISECOND,
+                      (double)pause->period.length / MILLISECOND, json_printable(text)));
         free(text);
     }
     return pauses;
@@ -234,13 +240,15 @@ static json_t *encode_facts(struct view *view)
         json_array_append_new(labels, json_string_nocheck(view_text(view, text)));
     for (size_t event = 0; event < facts->events.count; event++)
         json_array_append_new(events, encode_event(view, event));
-    return json_pack(
-        "{s:o, s:o, s:I, s:f, s:f, s:b, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "title",
-        json_take_text(describe_profile(view->profile, NULL)), "quality", json_take_text(quality_describe_total(facts)),
-        "shed", (json_int_t)facts->quality.shed, "start", (double)facts->period.start / MILLISECOND, "length",
-        (double)facts->period.length / MILLISECOND, "isComparison", view->options->is_comparison, "version",
-        HOTWALK_VERSION, "events", events, "labels", labels, "properties", encode_label_kinds(), "pauses", encode_pauses(view->profile),
-        "summary", encode_summary(view), "findings", summary_list_findings(facts, NULL), "divisors", encode_divisors(view->options));
+    return json_pack("{s:o, s:o, s:I, s:f, s:f, s:b, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "title",
+                     json_take_text(describe_profile(view->profile, NULL)), "quality",
+                     json_take_text(quality_describe_total(facts)), "shed", (json_int_t)facts->quality.shed,
+                     "start", (double)facts->period.start / MILLISECOND, "length",
+                     (double)facts->period.length / MILLISECOND, "isComparison", view->options->is_comparison,
+                     "version", HOTWALK_VERSION, "events", events, "labels", labels, "properties",
+                     encode_label_kinds(), "pauses", encode_pauses(view->profile), "summary",
+                     encode_summary(view), "findings", summary_list_findings(facts, NULL), "divisors",
+                     encode_divisors(view->options));
 }
 
 /* Inside a script element, any "<" could begin something that ends it. */

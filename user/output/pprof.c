@@ -75,8 +75,12 @@ static Pprof__Sample labelled_sample(struct encoder *encoder, const struct profi
 
 static void add_longest_wait(struct encoder *encoder, Pprof__Sample *sample, struct period wait)
 {
-    const struct { const char *key; uint64_t number; } added[] = {{LONGEST_WAIT_LABEL, wait.length}, {LONGEST_WAIT_START_LABEL, wait.start}};
-    Pprof__Label **labels = wire_new_list(&encoder->arena, &pprof__label__descriptor, sample->n_labels + ARRAY_LENGTH(added));
+    const struct {
+        const char *key;
+        uint64_t number;
+    } added[] = {{LONGEST_WAIT_LABEL, wait.length}, {LONGEST_WAIT_START_LABEL, wait.start}};
+    Pprof__Label **labels =
+        wire_new_list(&encoder->arena, &pprof__label__descriptor, sample->n_labels + ARRAY_LENGTH(added));
 
     for (size_t i = 0; i < sample->n_labels; i++)
         labels[i] = sample->labels[i];

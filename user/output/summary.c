@@ -9,7 +9,7 @@
 #include "output/writers.h"
 
 enum { JSON_VERSION = 1 };
-enum { OWN_ROWS = 10, PATH_ROWS = 5, METHOD_ROWS = 30, LABEL_ROWS = 10, CAUSE_ROWS = 4, WAIT_FRAMES = 4 };
+enum { OWN_ROWS = 10, PATH_ROWS = 5, METHOD_ROWS = 20, LABEL_ROWS = 10, CAUSE_ROWS = 4, WAIT_FRAMES = 4 };
 
 static json_t *summarise(struct view *view)
 {
@@ -19,8 +19,9 @@ static json_t *summarise(struct view *view)
     for (uint32_t event = 0; event < facts->events.count; event++)
         json_array_append_new(events, summary_of_event(view, event));
     json_t *findings = summary_list_findings(facts, events);
-    return json_pack("{s:i, s:o, s:I, s:I, s:o, s:o, s:o}", "version", JSON_VERSION, "title", json_take_text(describe_profile(view->profile, NULL)),
-                     "started_at_ns", (json_int_t)facts->period.start, "duration_ns", (json_int_t)facts->period.length,
+    return json_pack("{s:i, s:o, s:I, s:I, s:o, s:o, s:o}", "version", JSON_VERSION, "title",
+                     json_take_text(describe_profile(view->profile, NULL)), "started_at_ns",
+                     (json_int_t)facts->period.start, "duration_ns", (json_int_t)facts->period.length,
                      "findings", findings, "pauses", pause_totals_to_json(&facts->pauses), "events", events);
 }
 
@@ -48,7 +49,9 @@ char *summary_describe_parts(const json_t *event)
     json_array_foreach (json_object_get(event, "parts"), index, part) {
         if (!json_get_number(part, "value"))
             continue;
-        char *longer = alloc_printf("%s%s %s %.1f%%", text, *text ? "," : "Where the time went:", json_get_text(part, "name"), percent_of(event, part, "value"));
+        char *longer = alloc_printf("%s%s %s %.1f%%", text,
+                                    *text ? "," : "Where the time went:", json_get_text(part, "name"),
+                                    percent_of(event, part, "value"));
         free(text);
         text = longer;
     }
@@ -66,8 +69,10 @@ char *summary_describe_pauses(const struct pause_totals *pauses)
     const char *caveat = pauses->are_partly_unknown ? "; unknown for the JVMs with -XX:-UsePerfData" : "";
     if (!stops.total)
         return alloc_printf("Pauses: none%s", caveat);
-    return alloc_printf("Pauses: %" PRIu64 ", %s in all (%.1f%% of the time), the longest %s%s", stops.count, quantity_of_time(stops.total).text,
-                        100 * (double)stops.total / (double)pauses->watched, quantity_of_time(stops.longest).text, caveat);
+    return alloc_printf("Pauses: %" PRIu64 ", %s in all (%.1f%% of the time), the longest %s%s", stops.count,
+                        quantity_of_time(stops.total).text,
+                        100 * (double)stops.total / (double)pauses->watched,
+                        quantity_of_time(stops.longest).text, caveat);
 }
 
 /* Takes the text. */
@@ -86,8 +91,9 @@ static void print_causes(FILE *stream, const json_t *pauses)
         const char *name = json_get_text(cause, "name"), *why = json_get_text(cause, "cause");
         if (index == CAUSE_ROWS)
             break;
-        fprintf(stream, "%8" PRIu64 " %10s  %s%s%s%s%s", json_get_number(cause, "count"), quantity_of_time(json_get_number(cause, "total_ns")).text,
-                json_get_text(cause, "kind"), *name ? ": " : "", name, *why ? ", for " : "", why);
+        fprintf(stream, "%8" PRIu64 " %10s  %s%s%s%s%s", json_get_number(cause, "count"),
+                quantity_of_time(json_get_number(cause, "total_ns")).text, json_get_text(cause, "kind"),
+                *name ? ": " : "", name, *why ? ", for " : "", why);
         if (json_get_number(cause, "longest_ns"))
             fprintf(stream, "; the longest %s", quantity_of_time(json_get_number(cause, "longest_ns")).text);
         fputc('\n', stream);
@@ -105,7 +111,8 @@ static void print_total(FILE *stream, const json_t *event, uint64_t duration)
     else if (duration)
         fprintf(stream, ", %s a second", quantity_of(total * SECOND / (double)duration, unit).text);
     if (json_get_number(event, "idle"))
-        fprintf(stream, ". Left out: %s of idle threads, which wait for work; --thread '*' keeps them", amount_of(event, event, "idle").text);
+        fprintf(stream, ". Left out: %s of idle threads, which wait for work; --thread '*' keeps them",
+                amount_of(event, event, "idle").text);
     fputc('\n', stream);
 }
 
@@ -121,8 +128,9 @@ static const char *amount_heading(const json_t *event)
 
 static void print_method_row(FILE *stream, const json_t *event, const json_t *row)
 {
-    fprintf(stream, "%6.2f%% %6.2f%% %10s  %s", percent_of(event, row, "value"), percent_of(event, row, "total"), amount_of(event, row, "value").text, json_get_text(row, "name"));
-    table_print_place(stream, row, "most in");
+    fprintf(stream, "%6.2f%% %6.2f%% %10s  %s", percent_of(event, row, "value"),
+            percent_of(event, row, "total"), amount_of(event, row, "value").text, json_get_text(row, "name"));
+    table_print_place(stream, row);
     fputc('\n', stream);
 }
 
@@ -133,7 +141,8 @@ static void print_application(FILE *stream, const json_t *event)
 
     if (!has_rows(event, "application_methods"))
         return;
-    fprintf(stream, "\n%7s %7s %10s  application's method with its library calls", "own", "total", amount_heading(event));
+    fprintf(stream, "\n%7s %7s %10s  application's method with its library calls", "own", "total",
+            amount_heading(event));
     table_print_application(stream, event);
     fputc('\n', stream);
     for_first_rows (row, event, "application_methods", OWN_ROWS)
@@ -181,11 +190,14 @@ static void print_locks(FILE *stream, const json_t *event)
     size_t index;
 
     json_array_foreach (json_object_get(event, "locks"), index, lock) {
-        fprintf(stream, "\nThreads waited %s for a %s\n", amount_of(event, lock, "value").text, json_get_text(lock, "name"));
+        fprintf(stream, "\nThreads waited %s for a %s\n", amount_of(event, lock, "value").text,
+                json_get_text(lock, "name"));
         for_first_rows (row, lock, "waiters", SIZE_MAX)
-            fprintf(stream, "%10s  waited by %s\n", amount_of(event, row, "value").text, json_get_text(row, "name"));
+            fprintf(stream, "%10s  waiter: %s\n", amount_of(event, row, "value").text,
+                    json_get_text(row, "name"));
         for_first_rows (row, lock, "owners", SIZE_MAX)
-            fprintf(stream, "%10s  while it was held by %s\n", amount_of(event, row, "value").text, json_get_text(row, "name"));
+            fprintf(stream, "%10s  owner: %s\n", amount_of(event, row, "value").text,
+                    json_get_text(row, "name"));
     }
 }
 
@@ -196,7 +208,8 @@ static void print_labels(FILE *stream, const json_t *event, const char *key, con
     if (has_rows(event, key))
         fprintf(stream, "\n%7s %10s  %s\n", "share", amount_heading(event), heading);
     for_first_rows (row, event, key, LABEL_ROWS) {
-        fprintf(stream, "%6.2f%% %10s  %s", percent_of(event, row, "value"), amount_of(event, row, "value").text, json_get_text(row, "name"));
+        fprintf(stream, "%6.2f%% %10s  %s", percent_of(event, row, "value"),
+                amount_of(event, row, "value").text, json_get_text(row, "name"));
         if (json_get_number(row, "threads") > 1)
             fprintf(stream, ", %" PRIu64 " threads", json_get_number(row, "threads"));
         fputc('\n', stream);
@@ -224,7 +237,8 @@ static void print_event(FILE *stream, const struct profile *profile, const json_
 {
     const struct profile_facts *facts = &profile->facts;
     const json_t *event = json_array_get(json_object_get(summary, "events"), index), *finding;
-    char *title = describe_profile(profile, &facts->events.items[index]), *timing = describe_timing(facts, &facts->events.items[index]);
+    char *title = describe_profile(profile, &facts->events.items[index]),
+         *timing = describe_timing(facts, &facts->events.items[index]);
 
     fprintf(stream, "%s%s%s%s\n", index ? "\n" : "", title, *timing ? ": " : "", timing);
     quality_print(stream, facts, index, TOPIC_COUNTS);

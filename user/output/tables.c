@@ -17,7 +17,7 @@ const char *table_short_name(const char *name)
     return slash && slash[1] ? slash + 1 : name;
 }
 
-void table_print_place(FILE *stream, const json_t *row, const char *before_callee)
+void table_print_place(FILE *stream, const json_t *row)
 {
     const char *file = json_get_text(row, "file"), *callee = json_get_text(row, "callee");
     uint64_t line = json_get_number(row, "line");
@@ -27,14 +27,15 @@ void table_print_place(FILE *stream, const json_t *row, const char *before_calle
     else if (*file)
         fprintf(stream, " (%s)", file);
     if (*callee)
-        fprintf(stream, ", %s %s", before_callee, table_short_name(callee));
+        fprintf(stream, " > %s", table_short_name(callee));
 }
 
 void table_print_application(FILE *stream, const json_t *object)
 {
     const char *packages = json_get_text(object, "application");
 
-    fprintf(stream, " (%s%s; --app chooses others)", *packages ? "in " : "outside the known libraries", packages);
+    fprintf(stream, " (%s%s; --app chooses others)", *packages ? "in " : "outside the known libraries",
+            packages);
 }
 
 void table_print_json(FILE *stream, json_t *object)

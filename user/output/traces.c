@@ -8,7 +8,7 @@
 enum { DEEPEST_CALL = 500, SMALLEST_SHARE = 10000 };
 
 struct stacks_of_event {
-    struct paths paths; /* of texts, root first */
+    struct paths paths;                  /* of texts, root first */
     VECTOR(struct profile_value) values; /* by the path's id less one */
     struct profile_value total;
 };
@@ -23,7 +23,8 @@ static void collect(struct view *view, uint32_t event, struct stacks_of_event *s
         if (profile_key_at(view->profile, entry)->event != event || !view_stack(view, entry, &frames))
             continue;
         path.count = 0;
-        for (size_t i = view_has_event_root(view, event), count = view_roots(view, entry, roots); i < count; i++)
+        for (size_t i = view_has_event_root(view, event), count = view_roots(view, entry, roots); i < count;
+             i++)
             vector_push(&path, roots[i].text);
         while (frames.count)
             vector_push(&path, view_frame(view, frames.items[--frames.count])->text);
@@ -55,7 +56,8 @@ static double percent_of(uint64_t part, uint64_t whole)
 static int compare_weights(const void *a, const void *b, void *values)
 {
     uint32_t left = ((const struct path *)a)->id, right = ((const struct path *)b)->id;
-    uint64_t first = ((const struct profile_value *)values)[left - 1].weight, second = ((const struct profile_value *)values)[right - 1].weight;
+    uint64_t first = ((const struct profile_value *)values)[left - 1].weight,
+             second = ((const struct profile_value *)values)[right - 1].weight;
 
     return first != second ? (first < second) - (first > second) : (left > right) - (left < right);
 }
@@ -70,11 +72,14 @@ void write_traces(FILE *stream, struct view *view)
         collect(view, event, &stacks);
         fprintf(stream, "--- %s ---\nTotal samples       : %" PRIu64 "\n\n", title, stacks.total.samples);
         if (stacks.values.count)
-            qsort_r(stacks.paths.sorted.items, stacks.values.count, sizeof(struct path), compare_weights, stacks.values.items);
+            qsort_r(stacks.paths.sorted.items, stacks.values.count, sizeof(struct path), compare_weights,
+                    stacks.values.items);
         vector_for_each (path, &stacks.paths.sorted) {
             const struct profile_value *value = &stacks.values.items[path->id - 1];
-            fprintf(stream, "--- %" PRIu64 " %s (%.2f%%), %" PRIu64 " sample%s\n", value->weight, (const char *[]){"total", "ns", "bytes"}[spec->unit],
-                    percent_of(value->weight, stacks.total.weight), value->samples, value->samples == 1 ? "" : "s");
+            fprintf(stream, "--- %" PRIu64 " %s (%.2f%%), %" PRIu64 " sample%s\n", value->weight,
+                    (const char *[]){"total", "ns", "bytes"}[spec->unit],
+                    percent_of(value->weight, stacks.total.weight), value->samples,
+                    value->samples == 1 ? "" : "s");
             for (uint32_t i = 0; i < path->length; i++)
                 fprintf(stream, "  [%2u] %s\n", i, view_text(view, path->steps[path->length - 1 - i]));
             fputc('\n', stream);
@@ -115,10 +120,12 @@ static void put_escaped(FILE *stream, const char *text)
 static int compare_calls(const void *a, const void *b)
 {
     const struct call *left = a, *right = b;
-    return left->total != right->total ? (left->total < right->total) - (left->total > right->total) : (left->first > right->first) - (left->first < right->first);
+    return left->total != right->total ? (left->total < right->total) - (left->total > right->total)
+                                       : (left->first > right->first) - (left->first < right->first);
 }
 
-static void put_callees(const struct tree *tree, const struct path *first, const struct path *end, uint32_t depth)
+static void put_callees(const struct tree *tree, const struct path *first, const struct path *end,
+                        uint32_t depth)
 {
     uint64_t whole = value_of(tree, &tree->stacks->total);
     VECTOR(struct call) calls = {0};
@@ -130,14 +137,17 @@ static void put_callees(const struct tree *tree, const struct path *first, const
             vector_push(&calls, (struct call){.first = path});
         struct call *call = &calls.items[calls.count - 1];
         uint64_t value = value_of(tree, &tree->stacks->values.items[path->id - 1]);
-        *call = (struct call){call->first, path + 1, call->self + (path->length == depth + 1 ? value : 0), call->total + value};
+        *call = (struct call){call->first, path + 1, call->self + (path->length == depth + 1 ? value : 0),
+                              call->total + value};
     }
     vector_sort(&calls, compare_calls);
     vector_for_each (call, &calls) {
         if (call->total < whole / SMALLEST_SHARE)
             break;
-        fprintf(tree->stream, "<details%s%s><summary>[%u] %.2f%% %" PRIu64 " self: %.2f%% %" PRIu64 " <b>", call->total >= whole / 10 ? " open" : "",
-                call->self == call->total ? " class=leaf" : "", depth, percent_of(call->total, whole), call->total, percent_of(call->self, whole), call->self);
+        fprintf(tree->stream, "<details%s%s><summary>[%u] %.2f%% %" PRIu64 " self: %.2f%% %" PRIu64 " <b>",
+                call->total >= whole / 10 ? " open" : "", call->self == call->total ? " class=leaf" : "",
+                depth, percent_of(call->total, whole), call->total, percent_of(call->self, whole),
+                call->self);
         put_escaped(tree->stream, view_text(tree->view, call->first->steps[depth]));
         fputs("</b></summary>\n", tree->stream);
         put_callees(tree, call->first, call->end, depth + 1);
@@ -148,9 +158,11 @@ static void put_callees(const struct tree *tree, const struct path *first, const
 
 void write_tree(FILE *stream, struct view *view)
 {
-    fputs("<!doctype html><meta charset=utf-8><meta name=color-scheme content=\"light dark\"><title>Call tree</title>\n"
+    fputs("<!doctype html><meta charset=utf-8><meta name=color-scheme content=\"light dark\"><title>Call "
+          "tree</title>\n"
           "<style>body{font:13px/1.6 monospace;white-space:nowrap}details details{margin-left:1em}"
-          "summary{cursor:pointer}.leaf>summary{list-style:disc inside;cursor:auto}</style>\n", stream);
+          "summary{cursor:pointer}.leaf>summary{list-style:disc inside;cursor:auto}</style>\n",
+          stream);
     for (uint32_t event = 0; event < view->profile->facts.events.count; event++) {
         const struct event_spec *spec = &view->profile->facts.events.items[event];
         struct stacks_of_event stacks = {0};
@@ -160,7 +172,8 @@ void write_tree(FILE *stream, struct view *view)
         collect(view, event, &stacks);
         fputs("<h3>", stream);
         put_escaped(stream, title);
-        fprintf(stream, ": %" PRIu64 " %s</h3>\n", value_of(&tree, &stacks.total), tree.sums_weights ? unit_name(spec->unit) : "samples");
+        fprintf(stream, ": %" PRIu64 " %s</h3>\n", value_of(&tree, &stacks.total),
+                tree.sums_weights ? unit_name(spec->unit) : "samples");
         if (stacks.values.count)
             put_callees(&tree, stacks.paths.sorted.items, stacks.paths.sorted.items + stacks.values.count, 0);
         free(title);

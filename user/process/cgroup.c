@@ -90,7 +90,9 @@ bool cgroup_read_throttling(int statistics, struct throttling *throttling)
 
     if (statistics < 0 || pread(statistics, text, sizeof(text) - 1, 0) < 0)
         return false;
-    *throttling = (struct throttling){find_statistic(text, "nr_throttled "), find_statistic(text, "throttled_time ") + 1000 * find_statistic(text, "throttled_usec ")};
+    *throttling = (struct throttling){find_statistic(text, "nr_throttled "),
+                                      find_statistic(text, "throttled_time ") +
+                                          1000 * find_statistic(text, "throttled_usec ")};
     return find_statistic(text, "nr_periods ");
 }
 
@@ -120,8 +122,8 @@ static int open_nearest_limited(const char *root, char *path)
     return statistics;
 }
 
-/* A line reads NUMBER:CONTROLLERS:PATH. The path of a group outside hotwalk's own namespace begins with dots, as for a
- * sidecar. The process then sees its group at the root. */
+/* A line reads NUMBER:CONTROLLERS:PATH. The path of a group outside hotwalk's own namespace begins with dots,
+ * as for a sidecar. The process then sees its group at the root. */
 int cgroup_open_cpu_statistics(const struct process *process)
 {
     FILE *file = process_open_entry(process, "cgroup");
@@ -132,11 +134,15 @@ int cgroup_open_cpu_statistics(const struct process *process)
         char *path = line;
         strsep(&path, ":");
         const char *controllers = strsep(&path, ":");
-        if (!path || (*controllers && strcmp(controllers, "cpu") != 0 && !text_starts_with(controllers, "cpu,")))
+        if (!path ||
+            (*controllers && strcmp(controllers, "cpu") != 0 && !text_starts_with(controllers, "cpu,")))
             continue;
         path[strcspn(path, "\n")] = '\0';
-        statistics = strstr(path, "/..") ? keep_if_limited(process_open_path(process, *controllers ? "/sys/fs/cgroup/cpu/cpu.stat" : "/sys/fs/cgroup/cpu.stat"))
-                                         : open_nearest_limited(*controllers ? "/sys/fs/cgroup/cpu" : "/sys/fs/cgroup", path);
+        statistics =
+            strstr(path, "/..")
+                ? keep_if_limited(process_open_path(process, *controllers ? "/sys/fs/cgroup/cpu/cpu.stat"
+                                                                          : "/sys/fs/cgroup/cpu.stat"))
+                : open_nearest_limited(*controllers ? "/sys/fs/cgroup/cpu" : "/sys/fs/cgroup", path);
     }
     if (file)
         fclose(file);

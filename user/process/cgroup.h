@@ -15,12 +15,14 @@ void cgroup_list(int group, pid_list *pids);
 /* Container runtimes name a group after the container. Gives "" for a process in no such group. */
 void cgroup_read_container_id(const struct process *process, char id[CONTAINER_ID_LENGTH + 1]);
 
-/* How often, and for how many nanoseconds summed over the CPUs, a group has been stopped at its limit on CPU time. */
+/* How often, and for how many nanoseconds summed over the CPUs, a group has been stopped at its limit on CPU
+ * time. */
 struct throttling {
     uint64_t periods, time;
 };
 
-/* Opens cpu.stat of the nearest group around the process that has such a limit. Returns -1 if there is none. */
+/* Opens cpu.stat of the nearest group around the process that has such a limit. Returns -1 if there is none.
+ */
 int cgroup_open_cpu_statistics(const struct process *process);
 /* Fails unless the group has a limit. */
 bool cgroup_read_throttling(int statistics, struct throttling *throttling);

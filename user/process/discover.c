@@ -129,7 +129,8 @@ pid_t discover_thread_named(pid_t pid, const char *name)
         char path[64], comm[32] = "";
         snprintf(path, sizeof(path), "/proc/%d/task/%d/comm", pid, tids.items[i]);
         FILE *file = fopen(path, "re");
-        if (file && fgets(comm, sizeof(comm), file) && text_starts_with(comm, name) && comm[strlen(name)] == '\n')
+        if (file && fgets(comm, sizeof(comm), file) && text_starts_with(comm, name) &&
+            comm[strlen(name)] == '\n')
             found = tids.items[i];
         if (file)
             fclose(file);

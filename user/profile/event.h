@@ -25,9 +25,9 @@ struct event_traits {
     uint64_t interval; /* the default; 0 if it takes none */
     bool is_duration;  /* a sample may last any time, so their number says little */
     bool includes_waiting;
-    bool is_cpu_time; /* of all threads, and nothing else */
+    bool is_cpu_time;       /* of all threads, and nothing else */
     bool is_of_lock_owners; /* its stacks are those that others had to wait for */
-    bool has_ticks; /* for --threads-per-tick to limit */
+    bool has_ticks;         /* for --threads-per-tick to limit */
 
     const char *sample_type;    /* in pprof and OTLP */
     bool counts_otlp_samples;   /* receivers know it as samples of a period, and not as a sum */

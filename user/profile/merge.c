@@ -122,7 +122,8 @@ static void merge_waiters(struct merger *merger, uint32_t events)
             continue;
         struct waiter_key carried = {
             merger_frame(merger, key->lock_class),
-            merger_labels(merger, &(struct label_set){.values[LABEL_THREAD] = key->thread}).values[LABEL_THREAD],
+            merger_labels(merger, &(struct label_set){.values[LABEL_THREAD] = key->thread})
+                .values[LABEL_THREAD],
             (uint32_t)event_specs_add(&merger->to->facts.events, &from->facts.events.items[key->event])};
         profile_add_waiter(merger->to, &carried, from->waited.items[id - 1]);
     }

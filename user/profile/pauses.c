@@ -19,7 +19,8 @@ static void add_to_group(struct pause_group *group, const struct pause_group *pa
 static struct pause_group *find_group(struct pause_totals *totals, const struct pause_group *like)
 {
     for (struct pause_group *group = totals->groups; group < totals->groups + totals->group_count; group++)
-        if (group->kind == like->kind && strcmp(group->name, like->name) == 0 && strcmp(group->cause, like->cause) == 0)
+        if (group->kind == like->kind && strcmp(group->name, like->name) == 0 &&
+            strcmp(group->cause, like->cause) == 0)
             return group;
     return NULL;
 }
@@ -75,9 +76,12 @@ json_t *pause_totals_to_json(const struct pause_totals *totals)
     struct pause_group stops = pause_totals_sum(totals, false);
     json_t *object = set_figures(json_object(), &stops), *groups = json_array();
 
-    for (const struct pause_group *group = totals->groups; group < totals->groups + totals->group_count; group++)
-        json_array_append_new(groups, set_figures(json_pack("{s:s, s:o, s:o}", "kind", pause_kind_name(group->kind), "name",
-                                                            json_printable(group->name), "cause", json_printable(group->cause)), group));
+    for (const struct pause_group *group = totals->groups; group < totals->groups + totals->group_count;
+         group++)
+        json_array_append_new(
+            groups, set_figures(json_pack("{s:s, s:o, s:o}", "kind", pause_kind_name(group->kind), "name",
+                                          json_printable(group->name), "cause", json_printable(group->cause)),
+                                group));
     json_set_number(object, "throttled_ns", pause_totals_sum(totals, true).total);
     json_set_number(object, "watched_ns", totals->watched);
     json_object_set_new(object, "partly_unknown", json_boolean(totals->are_partly_unknown));
@@ -91,9 +95,11 @@ void pause_totals_add_json(struct pause_totals *totals, const json_t *object)
     size_t index;
 
     json_array_foreach (json_object_get(object, "causes"), index, each) {
-        struct pause_group group = {.count = json_get_number(each, "count"), .total = json_get_number(each, "total_ns"),
+        struct pause_group group = {.count = json_get_number(each, "count"),
+                                    .total = json_get_number(each, "total_ns"),
                                     .longest = json_get_number(each, "longest_ns")};
-        while (group.kind < PAUSE_KINDS && strcmp(pause_kind_name(group.kind), json_get_text(each, "kind")) != 0)
+        while (group.kind < PAUSE_KINDS &&
+               strcmp(pause_kind_name(group.kind), json_get_text(each, "kind")) != 0)
             group.kind++;
         snprintf(group.name, sizeof(group.name), "%s", json_get_text(each, "name"));
         snprintf(group.cause, sizeof(group.cause), "%s", json_get_text(each, "cause"));

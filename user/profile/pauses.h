@@ -1,6 +1,6 @@
-/* A JVM that stands still takes few samples, so its pauses are recorded beside the samples. A profile sums them by
- * cause, which is what files keep and summaries show. It lists them one by one only for outputs that have a
- * timeline. All zeros is a profile whose pauses were not watched. */
+/* A JVM that stands still takes few samples, so its pauses are recorded beside the samples. A profile sums
+ * them by cause, which is what files keep and summaries show. It lists them one by one only for outputs that
+ * have a timeline. All zeros is a profile whose pauses were not watched. */
 #pragma once
 
 #include <jansson.h>
@@ -13,7 +13,8 @@ enum { PAUSE_TEXT_SIZE = 48, MAX_PAUSE_GROUPS = 32 };
 /* One pause, or the sum of several that are alike. Times are in nanoseconds. */
 struct pause_group {
     enum pause_kind kind;
-    char name[PAUSE_TEXT_SIZE];  /* of the collector, or of the safepoint's operation; empty if it is not known */
+    char name[PAUSE_TEXT_SIZE]; /* of the collector, or of the safepoint's operation; empty if it is not known
+                                 */
     char cause[PAUSE_TEXT_SIZE]; /* of a collection */
     uint64_t count, total, longest;
 };
@@ -21,7 +22,7 @@ struct pause_group {
 struct pause_totals {
     struct pause_group groups[MAX_PAUSE_GROUPS]; /* the longest total first */
     size_t group_count;
-    uint64_t watched; /* the time over which they were counted, summed over the JVMs */
+    uint64_t watched;        /* the time over which they were counted, summed over the JVMs */
     bool are_partly_unknown; /* a JVM has no performance counters */
 };
 

@@ -80,7 +80,7 @@ struct profile {
     VECTOR(struct profile_value) values; /* by entry, which is the key's id less one */
     bool keeps_moments;
     VECTOR(struct moment) moments;
-    VECTOR(struct pause) pauses; /* only if it keeps moments */
+    VECTOR(struct pause) pauses;         /* only if it keeps moments */
     VECTOR(struct period) longest_waits; /* by entry, as far as the last that has one */
     struct pool waiter_keys;
     VECTOR(uint64_t) waited; /* by the waiter's id less one */

@@ -57,8 +57,9 @@ static bool counts_from_json(const json_t *object, struct sample_counts *counts)
     counts_add_samples(counts, json_get_number(object, "whole"), NULL);
     json_object_foreach (reasons, reason, samples)
         counts_add_samples(counts, json_get_number(reasons, reason), reason);
-    return reasons && counts->samples == json_get_number(object, "samples") && counts->whole <= counts->samples &&
-           counts->inferred_leaves <= counts->samples && counts->approximate <= counts->samples;
+    return reasons && counts->samples == json_get_number(object, "samples") &&
+           counts->whole <= counts->samples && counts->inferred_leaves <= counts->samples &&
+           counts->approximate <= counts->samples;
 }
 
 uint32_t quality_add_json(struct profile_facts *facts, const char *text)

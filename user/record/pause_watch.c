@@ -30,7 +30,8 @@ struct watched_jvm {
 
 void pause_watch_open(struct pause_watch *watch, struct programs *programs, struct accounting *accounting)
 {
-    *watch = (struct pause_watch){programs, accounting, programs_enable(programs, "on_vm_thread_switch"), {0}, 0};
+    *watch =
+        (struct pause_watch){programs, accounting, programs_enable(programs, "on_vm_thread_switch"), {0}, 0};
 }
 
 static void add_pause(const struct pause_watch *watch, struct pause *pause, uint64_t end)
@@ -49,18 +50,23 @@ static void read_operation(struct watched_jvm *jvm, uint32_t type, char name[PAU
     const struct vm *vm = &target_jvm(jvm->target)->vm;
     bool is_known = vm->layout.safepoint_operation && vm->layout.operation_names && type < MAX_OPERATIONS;
 
-    if (!is_known || !memory_read_text(vm->memory, memory_read_word(vm->memory, vm->layout.operation_names + 8 * (uint64_t)type), name, PAUSE_TEXT_SIZE))
+    if (!is_known ||
+        !memory_read_text(vm->memory,
+                          memory_read_word(vm->memory, vm->layout.operation_names + 8 * (uint64_t)type), name,
+                          PAUSE_TEXT_SIZE))
         name[0] = '\0';
 }
 
 /* Shenandoah's counters also grow between safepoints, so they cannot tell a collection by themselves. */
 static bool may_be_collection(const char *operation)
 {
-    return !*operation || strstr(operation, "Collect") || strstr(operation, "GC") || strchr("XZ", *operation) ||
-           text_starts_with(operation, "G1") || text_starts_with(operation, "Shenandoah") || text_starts_with(operation, "CMS");
+    return !*operation || strstr(operation, "Collect") || strstr(operation, "GC") ||
+           strchr("XZ", *operation) || text_starts_with(operation, "G1") ||
+           text_starts_with(operation, "Shenandoah") || text_starts_with(operation, "CMS");
 }
 
-static void find_cause(struct watched_jvm *jvm, const struct pause_reading *reading, struct pause_group *pause)
+static void find_cause(struct watched_jvm *jvm, const struct pause_reading *reading,
+                       struct pause_group *pause)
 {
     uint64_t longest = 0;
     const char *collector = NULL;
@@ -68,7 +74,8 @@ static void find_cause(struct watched_jvm *jvm, const struct pause_reading *read
     pause->kind = PAUSE_SAFEPOINT;
     read_operation(jvm, reading->operation, pause->name);
     for (size_t i = 0; i < PAUSE_COLLECTORS; i++) {
-        uint64_t time = reading->counters[PAUSE_COLLECTOR_TIME + i] - jvm->last.counters[PAUSE_COLLECTOR_TIME + i];
+        uint64_t time =
+            reading->counters[PAUSE_COLLECTOR_TIME + i] - jvm->last.counters[PAUSE_COLLECTOR_TIME + i];
         if (time > longest) {
             longest = time;
             collector = jvm->collectors[i];
@@ -78,20 +85,27 @@ static void find_cause(struct watched_jvm *jvm, const struct pause_reading *read
         return;
     pause->kind = PAUSE_COLLECTION;
     memcpy(pause->name, collector, PAUSE_TEXT_SIZE);
-    /* A concurrent cycle keeps its cause until its end. G1's has none, and the last is a young collection's. */
-    const char *cause = strncmp(reading->cause, "No GC", PAUSE_CAUSE_SIZE) ? reading->cause : strstr(collector, "concurrent") ? "" : reading->last_cause;
+    /* A concurrent cycle keeps its cause until its end. G1's has none, and the last is a young collection's.
+     */
+    const char *cause = strncmp(reading->cause, "No GC", PAUSE_CAUSE_SIZE) ? reading->cause
+                        : strstr(collector, "concurrent")                  ? ""
+                                                                           : reading->last_cause;
     snprintf(pause->cause, sizeof(pause->cause), "%.*s", PAUSE_CAUSE_SIZE - 1, cause);
 }
 
-static void take_reading(struct pause_watch *watch, struct watched_jvm *jvm, const struct pause_reading *reading)
+static void take_reading(struct pause_watch *watch, struct watched_jvm *jvm,
+                         const struct pause_reading *reading)
 {
     const __u64 *now = reading->counters, *before = jvm->last.counters;
 
-    if (now[PAUSE_TIME] <= before[PAUSE_TIME] || now[PAUSE_SYNC_TIME] < before[PAUSE_SYNC_TIME] || now[PAUSE_SAFEPOINTS] < jvm->counted)
+    if (now[PAUSE_TIME] <= before[PAUSE_TIME] || now[PAUSE_SYNC_TIME] < before[PAUSE_SYNC_TIME] ||
+        now[PAUSE_SAFEPOINTS] < jvm->counted)
         return;
-    struct pause pause = {.time_to_safepoint = now[PAUSE_SYNC_TIME] - before[PAUSE_SYNC_TIME], .number = jvm->counted + 1};
-    pause.what.total = pause.period.length = now[PAUSE_TIME] - before[PAUSE_TIME] +
-                       (target_jvm(jvm->target)->vm.layout.counts_sync_time_apart ? pause.time_to_safepoint : 0);
+    struct pause pause = {.time_to_safepoint = now[PAUSE_SYNC_TIME] - before[PAUSE_SYNC_TIME],
+                          .number = jvm->counted + 1};
+    pause.what.total = pause.period.length =
+        now[PAUSE_TIME] - before[PAUSE_TIME] +
+        (target_jvm(jvm->target)->vm.layout.counts_sync_time_apart ? pause.time_to_safepoint : 0);
     /* A safepoint is counted as it begins, so the last of several may be one that has yet to end. */
     uint64_t begun = now[PAUSE_SAFEPOINTS] - jvm->counted;
     pause.what.count = begun > 1 ? begun - 1 : begun;
@@ -125,7 +139,9 @@ static void poll_throttling(struct pause_watch *watch, struct watched_jvm *jvm, 
     if (!cgroup_read_throttling(jvm->cpu_statistics, &now))
         return;
     struct pause pause = {.period.length = time - jvm->throttling_read_at,
-                          .what = {.kind = PAUSE_THROTTLING, .count = now.periods - jvm->throttling.periods, .total = now.time - jvm->throttling.time}};
+                          .what = {.kind = PAUSE_THROTTLING,
+                                   .count = now.periods - jvm->throttling.periods,
+                                   .total = now.time - jvm->throttling.time}};
     if (now.time > jvm->throttling.time)
         add_pause(watch, &pause, time);
     jvm->throttling = now;
@@ -147,7 +163,8 @@ static void catch_up(struct pause_watch *watch, struct watched_jvm *jvm, uint64_
         struct pause_reading reading = read_now(jvm->target, time);
         take_reading(watch, jvm, &reading);
     }
-    uint64_t since = jvm->watched_until > watch->accounting->started_at ? jvm->watched_until : watch->accounting->started_at;
+    uint64_t since = jvm->watched_until > watch->accounting->started_at ? jvm->watched_until
+                                                                        : watch->accounting->started_at;
     totals->watched += time > since ? time - since : 0;
     jvm->watched_until = time;
 }
@@ -162,7 +179,8 @@ static void free_jvm(void *jvm)
 static bool is_same_file(int a, int b)
 {
     struct stat first, second;
-    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 static int open_cpu_statistics(const struct pause_watch *watch, struct target *target)
@@ -179,7 +197,8 @@ static int open_cpu_statistics(const struct pause_watch *watch, struct target *t
 
 static void read_collectors(const struct vm *vm, char collectors[PAUSE_COLLECTORS][PAUSE_TEXT_SIZE])
 {
-    static const char *const names[PAUSE_COLLECTORS] = {"sun.gc.collector.0.name", "sun.gc.collector.1.name", "sun.gc.collector.2.name", "sun.gc.collector.3.name"};
+    static const char *const names[PAUSE_COLLECTORS] = {"sun.gc.collector.0.name", "sun.gc.collector.1.name",
+                                                        "sun.gc.collector.2.name", "sun.gc.collector.3.name"};
     uint64_t addresses[PAUSE_COLLECTORS] = {0};
 
     perf_data_locate(vm, names, PAUSE_COLLECTORS, addresses);
@@ -193,16 +212,20 @@ static void add_jvm(struct pause_watch *watch, struct target *target, uint64_t n
     struct watched_jvm *jvm = alloc_zeroed(1, sizeof(*jvm));
     pid_t vm_thread = discover_thread_named(target_pid(target), "VM Thread");
 
-    *jvm = (struct watched_jvm){.target = target, .program_number = target_program_number(target), .watched_until = now,
-                                .cpu_statistics = open_cpu_statistics(watch, target), .throttling_read_at = now};
+    *jvm = (struct watched_jvm){.target = target,
+                                .program_number = target_program_number(target),
+                                .watched_until = now,
+                                .cpu_statistics = open_cpu_statistics(watch, target),
+                                .throttling_read_at = now};
     cgroup_read_throttling(jvm->cpu_statistics, &jvm->throttling);
     read_collectors(&target_jvm(target)->vm, jvm->collectors);
     /* All the pauses of a JVM that was seen starting lie within the recording. */
     if (!target_was_seen_starting(target))
         jvm->last = read_now(target, now);
     jvm->counted = jvm->last.counters[PAUSE_SAFEPOINTS];
-    jvm->is_followed = vm_thread && target_config(target)->pauses.counters[PAUSE_TIME] &&
-                       programs_follow_thread(watch->programs, target_pid(target), vm_thread, watch->program) == 0;
+    jvm->is_followed =
+        vm_thread && target_config(target)->pauses.counters[PAUSE_TIME] &&
+        programs_follow_thread(watch->programs, target_pid(target), vm_thread, watch->program) == 0;
     map_put(&watch->jvms, (uint64_t)target_pid(target), jvm);
 }
 
@@ -221,7 +244,8 @@ void pause_watch_update(struct pause_watch *watch, const struct target_set *targ
     for (size_t i = 0; i < target_set_count(targets); i++) {
         struct target *target = target_set_at(targets, i);
         const struct watched_jvm *jvm = map_get(&watch->jvms, (uint64_t)target_pid(target));
-        if (target_has_started_jvm(target) && (!jvm || jvm->program_number != target_program_number(target))) {
+        if (target_has_started_jvm(target) &&
+            (!jvm || jvm->program_number != target_program_number(target))) {
             pause_watch_forget(watch, target, now);
             add_jvm(watch, target, now);
         }

@@ -1,6 +1,6 @@
-/* A profile of a JVM that is often stopped must say so, whatever its events. The JVM's own counters give the sum of its
- * safepoints, and BPF reads them after each one. The watch turns the differences between readings into pauses. It
- * also asks each JVM's control group how long the kernel has held it back. */
+/* A profile of a JVM that is often stopped must say so, whatever its events. The JVM's own counters give the
+ * sum of its safepoints, and BPF reads them after each one. The watch turns the differences between readings
+ * into pauses. It also asks each JVM's control group how long the kernel has held it back. */
 #pragma once
 
 #include "events/accounting.h"

@@ -170,8 +170,9 @@ int recording_start(struct recording *recording)
     struct event_context *context = &recording->events.context;
 
     if (programs_start(recording->programs) || event_set_start(&recording->events, recording->targets) ||
-        !(recording->ring = ring_open(recording->programs,
-                                      &(struct ring_handlers){take_sample, take_thread_event, take_pauses, recording})) ||
+        !(recording->ring =
+              ring_open(recording->programs,
+                        &(struct ring_handlers){take_sample, take_thread_event, take_pauses, recording})) ||
         target_set_start(recording->targets))
         return -EIO;
     pause_watch_update(&recording->pauses, recording->targets, clock_now());

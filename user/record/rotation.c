@@ -38,7 +38,9 @@ void rotation_empty_profile(struct rotation *rotation, const struct sampler *sam
     struct profile *profile = sampler->profile, old = *profile;
     struct merger merger;
 
-    *profile = (struct profile){.keeps_moments = old.keeps_moments, .facts.events = old.facts.events, .facts.application = old.facts.application};
+    *profile = (struct profile){.keeps_moments = old.keeps_moments,
+                                .facts.events = old.facts.events,
+                                .facts.application = old.facts.application};
     if (forgets_names) {
         merger_open(&merger, profile, &old);
         kallsyms_forget_frames(sampler->kallsyms);

@@ -65,14 +65,17 @@ static struct chunk_path chunk_path_of(const struct continuations *continuations
 static struct pause_path pause_path_of(const struct vm *vm)
 {
     enum { CAUSE = PAUSE_COUNTERS, LAST_CAUSE, NAME_COUNT };
-    static const char *const names[NAME_COUNT] = {
-        "sun.rt.safepoints",       "sun.rt.safepointSyncTime", "sun.rt.safepointTime",
-        "sun.gc.collector.0.time", "sun.gc.collector.1.time",  "sun.gc.collector.2.time",
-        "sun.gc.collector.3.time", "sun.gc.cause",             "sun.gc.lastCause"};
+    static const char *const names[NAME_COUNT] = {"sun.rt.safepoints",       "sun.rt.safepointSyncTime",
+                                                  "sun.rt.safepointTime",    "sun.gc.collector.0.time",
+                                                  "sun.gc.collector.1.time", "sun.gc.collector.2.time",
+                                                  "sun.gc.collector.3.time", "sun.gc.cause",
+                                                  "sun.gc.lastCause"};
     uint64_t addresses[NAME_COUNT] = {0};
 
     perf_data_locate(vm, names, NAME_COUNT, addresses);
-    struct pause_path path = {.operation = vm->layout.safepoint_operation, .cause = addresses[CAUSE], .last_cause = addresses[LAST_CAUSE]};
+    struct pause_path path = {.operation = vm->layout.safepoint_operation,
+                              .cause = addresses[CAUSE],
+                              .last_cause = addresses[LAST_CAUSE]};
     memcpy(path.counters, addresses, sizeof(path.counters));
     return path;
 }

@@ -221,7 +221,10 @@ static void note_class(void *context, uint64_t klass, const char *name)
     struct target *target = context;
     struct profile *profile = target->profile;
 
-    code_sources_note_class(&target->code_sources, klass, name, names_get_string(&profile->names, profile_get_process(profile, target->label)->name), &profile->facts.application);
+    code_sources_note_class(
+        &target->code_sources, klass, name,
+        names_get_string(&profile->names, profile_get_process(profile, target->label)->name),
+        &profile->facts.application);
 }
 
 static void note_start(struct target *target)

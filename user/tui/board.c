@@ -1,11 +1,11 @@
 #include "tui/board.h"
 
-#include "base/json.h"
-#include "output/quality_text.h"
 #include "analysis/charges.h"
 #include "analysis/pools.h"
 #include "analysis/summary.h"
 #include "analysis/tally.h"
+#include "base/json.h"
+#include "output/quality_text.h"
 #include "output/summary.h"
 #include "output/writers.h"
 
@@ -209,8 +209,11 @@ static size_t draw_header(const struct board *board, struct screen *screen, stru
         free(caveat);
     }
     draw_answers(board, screen, view);
-    screen_print(screen, STYLE_HEADING, "%7s %*s %7s  %s%s%s%s", board->shows_application && !board->chain.count ? "OWN" : "SELF", BAR_WIDTH, "", "TOTAL",
-                 board->chain.count ? "CALLERS OF " : board->shows_application ? "APPLICATION'S METHOD" : "METHOD",
+    screen_print(screen, STYLE_HEADING, "%7s %*s %7s  %s%s%s%s",
+                 board->shows_application && !board->chain.count ? "OWN" : "SELF", BAR_WIDTH, "", "TOTAL",
+                 board->chain.count         ? "CALLERS OF "
+                 : board->shows_application ? "APPLICATION'S METHOD"
+                                            : "METHOD",
                  board->chain.count ? board->chain.items[board->chain.count - 1] : "",
                  board->thread ? " IN " : "", board->thread ? board->thread : "");
     free(title);
@@ -237,7 +240,8 @@ void board_draw(struct board *board, struct screen *screen, struct view *view)
     draw_pane(board, screen, view, &figures, PANE_THREADS, thread_room);
     screen_skip_to(screen, height - 1);
     if (screen->session)
-        screen_print(screen, STYLE_FAINT, "Enter %s   ← back   Tab %s   s sort   a application   %sSpace pause   q quit",
+        screen_print(screen, STYLE_FAINT,
+                     "Enter %s   ← back   Tab %s   s sort   a application   %sSpace pause   q quit",
                      board->pane == PANE_METHODS ? "callers" : "its methods",
                      board->pane == PANE_METHODS ? "threads" : "methods",
                      view->profile->facts.events.count > 1 ? "e event   " : "");

@@ -112,7 +112,9 @@ function weighSides(filter) {
   if (!facts.isComparison) return [weights, null];
   const other = recorded.weigh({ ...filter, event: 1 - filter.event });
   const { divisors } = facts;
-  const whole = divisors ? (weights.total[0] * divisors[1 - filter.event]) / divisors[filter.event] : other.total[0];
+  const whole = divisors
+    ? (weights.total[0] * divisors[1 - filter.event]) / divisors[filter.event]
+    : other.total[0];
   return [weights, { ...other, whole }];
 }
 

@@ -48,7 +48,9 @@ class Timeline {
   describePause(event) {
     const time = this.timeAt(event);
     const reach = (2 * this.length) / this.canvas.clientWidth;
-    const near = this.model.facts.pauses.filter(([start, length]) => time > start - reach && time < start + length + reach);
+    const near = this.model.facts.pauses.filter(
+      ([start, length]) => time > start - reach && time < start + length + reach,
+    );
     const [start, length, cause] = near.sort((a, b) => b[1] - a[1])[0] ?? [];
     return cause ? `${length.toPrecision(3)} ms at ${(start / 1000).toFixed(3)} s, ${cause}` : "";
   }
