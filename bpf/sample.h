@@ -129,8 +129,10 @@ struct sample {
     __u32 inner_tid; /* as the thread knows itself */
     __u32 flags;
     __u64 unreported; /* as in its switch_state */
-    __u64 amount;     /* that a hook's sample stands for, in the event's unit */
-    __u64 klass;      /* of what is allocated or thrown */
+    /* What a hook's sample stands for, in the event's unit. For a thread that leaves the CPU, how long it has
+     * waited already, if it woke only to try a monitor again. */
+    __u64 amount;
+    __u64 klass; /* of what is allocated or thrown */
     struct lock_wait wait;
     __u64 snapshot_id;
     __u32 piece_count, unused;
@@ -193,8 +195,14 @@ struct waiter {
     __u64 jvm_thread; /* 0 in a free slot */
 };
 
+struct retries {
+    __u64 wait_began_at, returned_at;
+    __u64 period; /* after which the thread's last absence seems to have timed out, or 0 */
+};
+
 /* What BPF keeps about each thread of a target while it follows switches, by the kernel's tid. */
 struct switch_state {
+    struct retries retries;
     __u64 left_at; /* 0 while it is on a CPU */
     __u64 woken_at;
     __u64 unreported; /* nanoseconds off the CPU so far, in absences that userspace was not told of */

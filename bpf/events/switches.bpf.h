@@ -3,6 +3,7 @@
  * storm of switches. A scan of the kernel's tasks finds those. */
 #pragma once
 
+#include "bpf/events/retries.bpf.h"
 #include "bpf/snapshot.bpf.h"
 
 /* A thread that switches rarely is always sampled, and a quiet one is not thinned for a storm that busy ones
@@ -60,6 +61,8 @@ static __always_inline void note_arrival(struct task_struct *task)
         send_thread_event(RECORD_RETURN, now, state);
     else if (state->left_at)
         state->unreported += now - state->left_at;
+    /* Wake-ups are not followed when only locks are. */
+    note_end_of_absence(&state->retries, (state->woken_at ?: now) - state->left_at, now);
     state->left_at = state->is_reported = 0;
 }
 
@@ -153,6 +156,9 @@ static __always_inline void note_departure(void *context, bool is_preempted, boo
 
     draft.cause = is_preempted || run_state == TASK_RUNNING ? CAUSE_PREEMPTION : CAUSE_SLEEP;
     draft.weight = weight_of_switch(state, draft.time, draft.cause == CAUSE_PREEMPTION);
+    note_start_of_absence(&state->retries, draft.time);
+    draft.amount = draft.time - state->retries.wait_began_at;
+    draft.weight = is_long_wait(&state->retries) ? 1 : draft.weight;
     draft.is_in_kernel = settings.samples_every_switch;
     state->left_at = draft.time;
     state->woken_at = draft.cause == CAUSE_PREEMPTION ? draft.time : 0;

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import leaves, peer, shares
+from bench import gate, leaves, peer, shares
 from support import jdks, running, workloads
 
 INTERVAL = "500us"  # as in running.record
@@ -93,6 +93,7 @@ def main(seconds="10", *versions):
     broken_stacks(int(seconds), [int(version) for version in versions] or jdks.LONG_TERM)
     shares.main()
     leaves.main()
+    gate.main()
     if peer.ASPROF:
         headings = [
             "Overlap of self time",

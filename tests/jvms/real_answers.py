@@ -39,13 +39,7 @@ class Pauses(WithSummaries):
         self.check_pauses(Workload(("Javac", "2")), version, collector)
 
 
-class WithDiffs(WithSummaries):
-    def diff(self, old, new, *arguments):
-        result = running.hotwalk("diff", "-o", "json", self.directory / old, self.directory / new, *arguments)
-        return result.returncode, json.loads(result.stdout)
-
-
-class Regressions(WithDiffs):
+class Regressions(WithSummaries):
     @each({name: (name, *plant) for name, plant in PLANTED.items()})
     def test_the_planted_method_is_among_the_first_three_in(self, program, method, times, packages):
         jdk, workload, planted = jdks.get(25), workloads.real_programs()[program], self.directory / "planted"
@@ -64,39 +58,11 @@ class Regressions(WithDiffs):
             with running.started(workload.command(jdk, "-XX:TieredStopAtLevel=1", *options)) as jvm:
                 running.wait_for_cpu_time(jvm.pid, 2)
                 running.record("-f", self.directory / name, jvm.pid, seconds=3, interval_us=1000)
-        _, comparison = self.diff("old.pb.gz", "new.pb.gz", "--app", packages)
+        files = (self.directory / "old.pb.gz", self.directory / "new.pb.gz")
+        comparison = json.loads(running.hotwalk("diff", "-o", "json", *files, "--app", packages).stdout)
         self.assertEqual(comparison["basis"], "rates")
         self.assertIn(method, [row["name"] for row in comparison["origins"][:3]], comparison["origins"][:5])
         self.remark = f"row {[row['name'] for row in comparison['origins']].index(method) + 1}"
-
-
-class Gate(WithDiffs):
-    runs_alone = True
-
-    def test_it_fails_on_each_regression_and_on_no_other_pair(self):
-        """Each regression is of about a half."""
-
-        def record(name, percent):
-            command = Workload(("Regress", "1000000", str(percent))).command(
-                jdks.usual(), "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"
-            )
-            running.record("-f", self.directory / name, "--", *command, seconds=None, interval_us=1000)
-
-        record("0.pb.gz", 0)
-        growths = []
-        for pair in range(20):
-            old, same, slower = f"{pair}.pb.gz", f"{pair + 1}.pb.gz", "slower.pb.gz"
-            record(slower, 70)
-            record(same, 0)
-            status, comparison = self.diff(old, slower, "--fail-above", "25%")
-            growths.append(comparison["total"]["change"] / comparison["total"]["old"])
-            self.assertEqual(
-                (status, comparison["basis"], comparison["origins"][0]["name"]),
-                (3, "totals", "Regress.validate"),
-                growths,
-            )
-            self.assertEqual(self.diff(old, same, "--fail-above", "25%")[0], 0)
-        self.remark = f"growths of {min(growths):.0%} to {max(growths):.0%}"
 
 
 class LongWaits(WithSummaries):
@@ -110,6 +76,7 @@ class LongWaits(WithSummaries):
                 ("lock", "monitor", 25),
                 ("lock", "lock", 21),
                 ("offcpu", "lock", 21),
+                ("offcpu", "monitor", 21),
             )
         }
     )

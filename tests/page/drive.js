@@ -63,11 +63,11 @@ async function caveats(page, seen) {
 
 async function filters(page, seen) {
   const total = () => pointAt(page, 0.5, 0);
-  const timeline = await page.locator("#timeline").boundingBox();
   const drag = async (from, to) => {
-    await page.mouse.move(from, timeline.y + 25);
+    const { y } = await page.locator("#timeline").boundingBox();
+    await page.mouse.move(from, y + 25);
     await page.mouse.down();
-    await page.mouse.move(to, timeline.y + 25, { steps: 3 });
+    await page.mouse.move(to, y + 25, { steps: 3 });
     await page.mouse.up();
     return total();
   };
@@ -84,6 +84,7 @@ async function filters(page, seen) {
     await page.locator("#thread option", { hasText: /^Finalizer / }).getAttribute("value"),
   );
   seen.finalizer = await total();
+  const timeline = await page.locator("#timeline").boundingBox();
   const quarter = 170 + (timeline.width - 170) / 4;
   seen.parts = [await drag(5, quarter), await drag(quarter, timeline.width - 1)];
   await page.reload();

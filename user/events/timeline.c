@@ -1,7 +1,5 @@
 #include "events/timeline.h"
 
-#include "base/clock.h"
-
 /* So many weighted absences share the unsampled time between them. */
 enum { SHARES_PER_SETTLEMENT = 64, SHARES_PER_POOLED_SETTLEMENT = 1024 };
 
@@ -21,7 +19,6 @@ struct timeline_thread {
     /* A wait is one absence, or several if the thread woke only to try a monitor again. */
     uint64_t wait_began_at;
     uint64_t withheld_since; /* from when the wait has not been credited, for being too short so far; or 0 */
-    uint64_t retry_period;   /* after which its last absence timed out, or 0 */
     struct observation absent; /* the last absence */
     bool is_absence_selected;
     struct tick_limit *limit; /* that has it among its absent threads, or NULL */
@@ -316,42 +313,21 @@ static void note_missed_ticks(const struct timeline *timeline, struct timeline_t
     thread->returned_at = 0;
 }
 
-/* Before JDK 24, a thread that waits for a monitor may wake after each of these times to try it again. Gives
- * the one that has ended an absence of this length, or 0. They only grow, which keeps separate waits from
- * being joined. */
-static uint64_t find_retry_period(uint64_t length, uint64_t last_period)
+static void begin_wait(const struct timeline *timeline, struct timeline_thread *thread,
+                       const struct sample *departure, const struct observation *observation)
 {
-    static const uint64_t periods[] = {MILLISECOND, 8 * MILLISECOND, 64 * MILLISECOND, 512 * MILLISECOND,
-                                       SECOND};
+    bool is_for_monitor = observation && label_set_state(&observation->labels).reason == WAIT_MONITOR;
+    uint64_t waited = is_for_monitor ? departure->amount : 0, began_at = departure->header.time - waited;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(periods); i++)
-        if (length >= periods[i] && length < periods[i] + MILLISECOND &&
-            (periods[i] > last_period || periods[i] == SECOND))
-            return periods[i];
-    return 0;
-}
-
-static void begin_wait(struct timeline_thread *thread, const struct observation *observation, uint64_t time)
-{
-    bool goes_on = observation && thread->retry_period && observation->stack == thread->absent.stack &&
-                   time < thread->counted_until + MILLISECOND;
-
-    if (goes_on)
+    if (began_at == thread->wait_began_at)
         return;
-    thread->wait_began_at = time;
-    thread->withheld_since = thread->retry_period = 0;
+    thread->wait_began_at = began_at;
+    thread->withheld_since = waited && timeline->selection.shortest_wait ? began_at : 0;
 }
 
 static void note_return(struct timeline *timeline, struct timeline_thread *thread,
                         const struct thread_event *event)
 {
-    bool is_for_monitor = label_set_state(&thread->absent.labels).reason == WAIT_MONITOR;
-
-    thread->retry_period =
-        is_for_monitor
-            ? find_retry_period((event->woken_at ? event->woken_at : event->header.time) - thread->left_at,
-                                thread->retry_period)
-            : 0;
     end_absence(timeline, thread, event->woken_at, event->header.time);
     thread->returned_at = event->header.time;
     thread->unreported_at_return = event->unreported;
@@ -407,7 +383,7 @@ void timeline_take_sample(struct timeline *timeline, const struct sample *sample
         return;
     end_absence(timeline, thread, 0, time);
     note_missed_ticks(timeline, thread, sample);
-    begin_wait(thread, observation, time);
+    begin_wait(timeline, thread, sample, observation);
     thread->left_at = thread->counted_until = time;
     thread->weight = sample->weight;
     thread->is_absence_selected = observation;

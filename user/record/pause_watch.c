@@ -70,26 +70,31 @@ static void find_cause(struct watched_jvm *jvm, const struct pause_reading *read
 {
     uint64_t longest = 0;
     const char *collector = NULL;
+    bool has_collectors = false, is_in_cycle = strncmp(reading->cause, "No GC", PAUSE_CAUSE_SIZE) != 0;
 
     pause->kind = PAUSE_SAFEPOINT;
     read_operation(jvm, reading->operation, pause->name);
     for (size_t i = 0; i < PAUSE_COLLECTORS; i++) {
         uint64_t time =
             reading->counters[PAUSE_COLLECTOR_TIME + i] - jvm->last.counters[PAUSE_COLLECTOR_TIME + i];
+        has_collectors |= jvm->collectors[i][0] != '\0';
         if (time > longest) {
             longest = time;
             collector = jvm->collectors[i];
         }
     }
+    /* JDK 11's ZGC has no counters of its own. */
+    if (!has_collectors && is_in_cycle)
+        collector = "concurrent cycle pauses";
     if (!collector || !may_be_collection(pause->name))
         return;
     pause->kind = PAUSE_COLLECTION;
     memcpy(pause->name, collector, PAUSE_TEXT_SIZE);
     /* A concurrent cycle keeps its cause until its end. G1's has none, and the last is a young collection's.
      */
-    const char *cause = strncmp(reading->cause, "No GC", PAUSE_CAUSE_SIZE) ? reading->cause
-                        : strstr(collector, "concurrent")                  ? ""
-                                                                           : reading->last_cause;
+    const char *cause = is_in_cycle                       ? reading->cause
+                        : strstr(collector, "concurrent") ? ""
+                                                          : reading->last_cause;
     snprintf(pause->cause, sizeof(pause->cause), "%.*s", PAUSE_CAUSE_SIZE - 1, cause);
 }
 
