@@ -146,8 +146,8 @@ async function timing(page, seen) {
     "new Promise((done) => requestAnimationFrame(() => done(performance.now())))",
   );
   await page.evaluate(`globalThis.zooms = [];
-    addEventListener("click", () => (globalThis.began = performance.now()), true);
-    addEventListener("click", () => requestAnimationFrame(() => setTimeout(() => zooms.push(performance.now() - began))));`);
+    addEventListener("click", () => (globalThis.clickedAt = performance.now()), true);
+    addEventListener("click", () => requestAnimationFrame(() => setTimeout(() => zooms.push(performance.now() - globalThis.clickedAt))));`);
   for (const [share, depth] of [
     [0.3, 3],
     [0.6, 8],
