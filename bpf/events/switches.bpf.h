@@ -3,7 +3,7 @@
  * storm of switches. A scan of the kernel's tasks finds those. */
 #pragma once
 
-#include "bpf/events/retries.bpf.h"
+#include "bpf/retries.bpf.h"
 #include "bpf/snapshot.bpf.h"
 
 /* A thread that switches rarely is always sampled, and a quiet one is not thinned for a storm that busy ones

@@ -8,7 +8,8 @@ from support import running
 from support.cases import each
 
 SERVICE = """\
-[http-1 tid=11];java/lang/Thread.run;com/acme/web/Api.get:10;com/acme/Prices.total:20;java/util/TreeMap.merge;java/util/TreeMap.put 40
+[http-1 tid=11];java/lang/Thread.run;com/acme/web/Api.get:10;com/acme/Prices.total:20;\
+java/util/TreeMap.merge;java/util/TreeMap.put 40
 [http-2 tid=12];java/lang/Thread.run;com/acme/web/Api.get:10;com/acme/Prices.total:21;java/util/HashMap.put 10
 [http-2 tid=12];java/lang/Thread.run;com/acme/web/Api.get:12;org/other/Json.write;write;vfs_write_[k] 15
 [main tid=10];com/acme/Shop.main:5 5
@@ -109,7 +110,10 @@ class Summary(WithFiles):
         )
 
 
-OLD = "App.main;App.serve;App.check;java/util/regex/Matcher.matches 1000\nApp.main;App.serve;App.render;java/lang/String.format 3000\n"
+OLD = """\
+App.main;App.serve;App.check;java/util/regex/Matcher.matches 1000
+App.main;App.serve;App.render;java/lang/String.format 3000
+"""
 
 
 class Comparison(WithFiles):

@@ -41,7 +41,8 @@ class Top(WithJvm):
         self.open(*namespace.prefix, HOTWALK, "top", "-e", "wall", "-I", "Known.main")
         self.see(rf"Choose a JVM\n.*\n.* Names\n +{pid} .* Known\n")
         self.see(
-            rf"Wall-clock profile of Known, pid {pid}\n.*\nWhere the time went: application 100.0%\nPauses: .*\n.*METHOD\n +\d+\.\d% .* Known\.spin\n",
+            rf"Wall-clock profile of Known, pid {pid}\n.*\nWhere the time went: application 100.0%\n"
+            r"Pauses: .*\n.*METHOD\n +\d+\.\d% .* Known\.spin\n",
             "Down",
             "Enter",
         )

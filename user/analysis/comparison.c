@@ -227,7 +227,7 @@ static json_t *list_origins(const struct comparison *comparison)
             vector_push(&ranks, (struct ranked){growth, name});
     }
     json_t *rows = list_rows(comparison, &ranks, &comparison->methods);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
+    for (size_t i = 0; i < ranks.count && i < MOST_ROWS; i++) {
         text_id name = ranks.items[i].name;
         const struct call *call = find_line(comparison, pool_bytes(&comparison->calls, calls[name]));
         text_id caller =
