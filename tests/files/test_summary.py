@@ -136,6 +136,10 @@ class Comparison(WithFiles):
             r"begins.*\n +\+2000 +1000 +3000  App\.check > String\.matches, from App\.serve\n",
         )
 
+    def test_a_method_whose_callees_have_shrunk_as_it_grew_is_found(self):
+        new = OLD.replace("3000", "900") + "App.main;App.serve;java/lang/String.matches 2000\n"
+        self.assertEqual(self.origins(new), [("App.serve", 2000, "java/lang/String.matches")])
+
     def test_a_new_call_of_the_applications_own_method_begins_at_its_caller(self):
         new = OLD + "App.main;App.serve;App.check;App.render;java/lang/String.format 2000\n"
         self.assertIn(("App.check", 2000, "App.render"), self.origins(new)[:2])

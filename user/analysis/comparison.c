@@ -34,6 +34,7 @@ struct comparison {
     struct amount total;
     double scales[SIDES];
     amount_list methods, self; /* by name */
+    amount_list charges;       /* of the application's methods, without the others of them that they call */
     struct pool calls;         /* between two methods, whatever the line */
     amount_list call_amounts;
     struct pool lines; /* the same by line */
@@ -73,6 +74,9 @@ static void add_calls(struct comparison *comparison, size_t entry, const frame_l
     size_t own = roles_of_stack(&comparison->roles, entry, frames).own;
     struct call call = {.callee = own < frames->count ? charges_find_callee(view, frames, own) : 0};
 
+    if (own < frames->count)
+        add(view->profile, amount_at(&comparison->charges, view_frame(view, frames->items[own])->name),
+            entry);
     for (size_t i = own; i < frames->count; i++) {
         const struct shown *shown = view_frame(view, frames->items[i]);
         if (!roles_is_own(&comparison->roles, frames->items[i]) || shown->name == call.callee)
@@ -161,14 +165,13 @@ static const struct call *find_line(const struct comparison *comparison, const s
 }
 
 /* A call that the old side did not have is new, so there the growth begins with the caller. */
-static bool only_passes_on(const struct comparison *comparison, text_id method, uint32_t largest_call)
+static bool only_passes_on(const struct comparison *comparison, double method_growth, uint32_t largest_call)
 {
     const struct amount *amount = &comparison->call_amounts.items[largest_call];
     const struct call *call = pool_bytes(&comparison->calls, largest_call);
     double growth = growth_of(comparison, amount);
 
-    return call->is_own && growth >= PASSED_ON * growth_of(comparison, &comparison->methods.items[method]) &&
-           scaled(comparison, amount, OLD) > 0;
+    return call->is_own && growth >= PASSED_ON * method_growth && scaled(comparison, amount, OLD) > 0;
 }
 
 struct ranked {
@@ -215,18 +218,32 @@ static json_t *list_changes(const struct comparison *comparison, const amount_li
     return rows;
 }
 
+/* A program that is always busy does less of all else when one method slows down. That method's callees then
+ * shrink, which hides its growth unless they are left out. */
+static const struct amount *choose_origin_amount(const struct comparison *comparison, text_id name)
+{
+    const struct amount *total = &comparison->methods.items[name];
+    const struct amount *charge = name < comparison->charges.count ? &comparison->charges.items[name] : total;
+    double growth = growth_of(comparison, charge);
+
+    return growth > noise_of(comparison, charge) && growth_of(comparison, total) < PASSED_ON * growth ? charge
+                                                                                                      : total;
+}
+
 static json_t *list_origins(const struct comparison *comparison)
 {
     const struct view *view = comparison->view;
     uint32_t *calls = find_largest_calls(comparison, false), *callers = find_largest_calls(comparison, true);
     ranking ranks = {0};
+    amount_list amounts = {0};
 
     for (text_id name = 0; name < comparison->methods.count; name++) {
-        double growth = growth_of(comparison, &comparison->methods.items[name]);
-        if (calls[name] && growth > 0 && !only_passes_on(comparison, name, calls[name]))
+        vector_push(&amounts, *choose_origin_amount(comparison, name));
+        double growth = growth_of(comparison, &amounts.items[name]);
+        if (calls[name] && growth > 0 && !only_passes_on(comparison, growth, calls[name]))
             vector_push(&ranks, (struct ranked){growth, name});
     }
-    json_t *rows = list_rows(comparison, &ranks, &comparison->methods);
+    json_t *rows = list_rows(comparison, &ranks, &amounts);
     for (size_t i = 0; i < ranks.count && i < MOST_ROWS; i++) {
         text_id name = ranks.items[i].name;
         const struct call *call = find_line(comparison, pool_bytes(&comparison->calls, calls[name]));
@@ -240,6 +257,7 @@ static json_t *list_origins(const struct comparison *comparison)
     }
     free(calls);
     free(callers);
+    vector_free(&amounts);
     vector_free(&ranks);
     return rows;
 }
@@ -279,6 +297,7 @@ json_t *comparison_of(struct view *view)
     vector_free(&frames);
     vector_free(&comparison.methods);
     vector_free(&comparison.self);
+    vector_free(&comparison.charges);
     vector_free(&comparison.call_amounts);
     vector_free(&comparison.line_amounts);
     pool_free(&comparison.calls);
