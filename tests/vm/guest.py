@@ -116,7 +116,7 @@ def booted(kernel):
             "-smp",
             "2",
             "-m",
-            "3072",
+            "4096",
             "-nic",
             "none",
             "-no-reboot",

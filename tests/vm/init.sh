@@ -7,6 +7,8 @@ busybox mount -t proc proc /proc
 busybox --install -s
 mount -t sysfs sysfs /sys
 mount -t devtmpfs dev /dev
+# The JDKs alone nearly fill the default size.
+mount -o remount,size=80% /
 stty raw -echo
 echo "guest is up"
 # Not a loop around `read`: busybox's drops the start of a line when a job ends.
