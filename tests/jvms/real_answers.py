@@ -40,6 +40,8 @@ class Pauses(WithSummaries):
 
 
 class Regressions(WithSummaries):
+    runs_alone = True  # or the two sides would get different shares of the CPUs
+
     @each({name: (name, *plant) for name, plant in PLANTED.items()})
     def test_the_planted_method_is_among_the_first_three_in(self, program, method, times, packages):
         jdk, workload, planted = jdks.get(25), workloads.real_programs()[program], self.directory / "planted"
