@@ -13,7 +13,7 @@ COLLECTORS = {
     f"{version}_{name}": (version, name)
     for name, versions in truth.COLLECTORS.items()
     for version in versions
-    if version in (*jdks.LONG_TERM, 27)
+    if version != 26
 }
 # The method, how many patterns it is to compile, and the application's packages
 PLANTED = {
