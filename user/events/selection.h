@@ -1,6 +1,5 @@
 /* Users can keep only the threads in some states, can limit how many threads each tick takes, and can
- * leave out short waits. These are
- * those choices. All zeros selects every thread. */
+ * leave out short waits. These are those choices. All zeros selects every thread. */
 #pragma once
 
 #include <stdbool.h>

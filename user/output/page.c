@@ -169,8 +169,7 @@ static json_t *encode_event(const struct view *view, size_t index)
     const struct profile_facts *facts = &view->profile->facts;
     const struct event_spec *event = &facts->events.items[index];
 
-    return json_pack("{s:o, s:s, s:o, s:b, s:b, s:o, s:o, s:o}", "name",
-                     json_take_text(text_printable(event->name, strlen(event->name), "")), "unit",
+    return json_pack("{s:o, s:s, s:o, s:b, s:b, s:o, s:o, s:o}", "name", json_printable(event->name), "unit",
                      unit_name(event->unit), "timing", json_take_text(describe_timing(facts, event)),
                      "sumsWeights",
                      view_sums_weights(view, event) || event->unit == UNIT_BYTES ||

@@ -71,10 +71,11 @@ static void detach(void *context, struct target *target)
 {
     struct recording *recording = context;
     uint64_t now = clock_now(), end = recording->events.context.accounting.ended_at;
+    uint64_t time = now < end ? now : end;
 
     map_remove(&recording->unvisited, (uint64_t)target_pid(target));
-    event_set_detach(&recording->events, target, now < end ? now : end);
-    pause_watch_forget(&recording->pauses, target, now < end ? now : end);
+    event_set_detach(&recording->events, target, time);
+    pause_watch_forget(&recording->pauses, target, time);
 }
 
 struct recording *recording_new(struct profile *profile, const struct recording_options *options)

@@ -11,10 +11,10 @@
 
 typedef VECTOR(uint8_t) byte_list;
 
-/* The mapping of inferred frames, which have locations of their own for its sake */
 /* pprof's labels for the longest single wait that a sample has, in nanoseconds, and its start since 1970 */
 #define LONGEST_WAIT_LABEL "longest_wait_ns"
 #define LONGEST_WAIT_START_LABEL "longest_wait_start_ns"
+/* The mapping of inferred frames, which have locations of their own for its sake */
 #define MAPPING_INFERRED "[inferred]"
 
 /* The file name of the mapping that stands for a kind of frame. Native frames have their library's. */
